@@ -1,0 +1,5 @@
+"""A lab for k-means. The names in `__init__.pyi` load on first use, which keeps the import quick."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

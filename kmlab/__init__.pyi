@@ -1,0 +1,14 @@
+from . import datasets as datasets
+from . import metrics as metrics
+from . import plots as plots
+from . import tables as tables
+from . import trials as trials
+from . import tutorials as tutorials
+from . import widgets as widgets
+from .choose import choose_k as choose_k
+from .estimator import KMeans as KMeans
+from .fit import Fit as Fit
+from .fit import kmeans as kmeans
+from .recording import record as record
+from .tables import cluster as cluster
+from .trimmed import trimmed_kmeans as trimmed_kmeans
