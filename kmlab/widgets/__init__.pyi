@@ -1,0 +1,1 @@
+from .live import Live as Live
