@@ -1,0 +1,33 @@
+"""Store fresh outputs in notebooks, and nothing that differs from one run or machine to the next."""
+
+from pathlib import Path
+
+import nbformat
+
+from .execute import execute
+from .files import write_whole
+from .kernel import Kernels
+
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+METADATA = {
+    "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+    "language_info": {"name": "python", "pygments_lexer": "ipython3"},
+}
+
+
+def refresh(path: Path, kernels: Kernels | None = None) -> str | None:
+    """Run the notebook and rewrite it. If it fails, leave it as it was and return the error."""
+    before = path.read_bytes()
+    notebook, error = execute(path, kernels=kernels)
+    if error:
+        return error
+    if path.read_bytes() != before:
+        return "it was edited while it ran"
+    notebook.metadata = METADATA
+    for cell in notebook.cells:
+        noise = ("papermill", "execution", "collapsed", "scrolled", "trusted")
+        cell.metadata = {key: value for key, value in cell.metadata.items() if key not in noise and value}
+        for output in cell.get("outputs", []):
+            output.get("data", {}).pop(WIDGET_VIEW, None)  # a random id of a widget that died with the kernel
+    write_whole({path: (nbformat.writes(notebook) + "\n").encode()})
+    return None
