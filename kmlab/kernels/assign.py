@@ -1,0 +1,127 @@
+"""The assignment step. Three ideas make it fast, and none changes its result.
+
+* Each point keeps its *gap*: at least how much farther the second-nearest centre is than the nearest
+  (Hamerly's two bounds in one number). Moving centres wear the gap down, and the point is measured
+  again only when none is left.
+* Points are measured a tile at a time in float32. Where rounding could decide, float64 does.
+* The clusters' sums change only by the points that moved.
+"""
+
+import numpy as np
+
+from . import Array, inner, kernel, wide
+from .distances import (
+    FAR,
+    doubt,
+    every,
+    fill_row,
+    fill_tile,
+    index,
+    keep_two,
+    lane_norms,
+    measure,
+    new_tile,
+    squared_distance,
+)
+from .lanes import LANES, full, load, sqrt, store
+from .sums import add_row, locate
+
+
+@inner
+def _wear(centers: Array, previous: Array, scale: float, wear: Array) -> None:
+    """wear[j] = how far centre j moved + the farthest that any other moved."""
+    farthest = runner_up = 0.0
+    for j in range(len(centers)):
+        step = 0.0 if np.isnan(centers[j, 0]) else np.sqrt(squared_distance(centers, j, previous, j, scale))
+        wear[j] = step = np.float32(step * 1.000001 if step < FAR else FAR)
+        farthest, runner_up = max(farthest, step), max(runner_up, min(farthest, step))
+    for j in range(len(centers)):
+        wear[j] += runner_up if wear[j] == farthest else farthest
+    wear[len(centers)] = FAR  # label k is a row that has none yet
+
+
+@inner
+def _rank(tile: Array, d: int, distances: Array, k: int, ranks: Array) -> None:
+    """The two rows of `ranks` become each point's nearest centre and its gap."""
+    nearest, best, second = full(0), full(FAR), full(FAR)
+    for j in range(k):
+        nearest, best, second = keep_two(load(distances, j), j, nearest, best, second)
+    store(ranks, 0, nearest)
+    store(ranks, 1, sqrt(second) - sqrt(best) - doubt(sqrt(second), sqrt(lane_norms(tile, 0, d)), d))
+
+
+@inner
+def _exact_nearest(X: Array, i: int, centers: Array, scale: float) -> int:
+    """Ties go to the lowest index, and a NaN centre never wins."""
+    nearest, best = 0, np.inf
+    for j in range(len(centers)):
+        distance = squared_distance(X, i, centers, j, scale)
+        if distance < best:
+            nearest, best = j, distance
+    return nearest
+
+
+@kernel
+def assign(
+    X: Array,  # (n, d)
+    weights: Array,  # (n,), or empty for all ones
+    origin: Array,  # (d,)
+    scale: float,
+    centers: Array,  # (runs, k, d)
+    previous: Array,  # the centres of the last call
+    labels: Array,  # (runs, n), updated
+    gaps: Array,  # (runs, n), updated
+    sums: Array,  # (runs, chunks, k, d + 2), updated; k is 0 where only labels are wanted
+    moves: Array,  # (runs, chunks), set to how many rows moved
+    table: wide.Table | None,  # for data with many columns
+    first_job: int,
+    last_job: int,
+) -> tuple[int, int]:
+    """Give each row to its nearest centre. Returns how many rows moved and how many were measured."""
+    (n, d), k, chunks = X.shape, centers.shape[1], sums.shape[1]
+    tile, distances, ranks, which = new_tile(d), new_tile(k), new_tile(2), every(k)
+    rough, wear = np.empty((k, d), np.float32), np.empty(k + 1, np.float32)
+    doubtful = np.empty(n // chunks + LANES + 1, np.uint32)
+    if table is not None:
+        room = wide.prepare(centers[0], origin, scale)
+    moved = measured = 0
+    for job in range(first_job, last_job):
+        run, chunk, first, last = locate(job, chunks, n)
+        exact, label, gap, totals = centers[run], labels[run], gaps[run], sums[run, chunk]
+        if job == first_job or chunk == 0:
+            _wear(exact, previous[run], scale, wear)
+            for j in range(k):
+                fill_row(rough, j, exact, j, origin, scale)
+
+        count = 0
+        for i in range(first, last):
+            gap[i] = left = gap[i] * np.float32(0.999999) - wear[np.uint32(label[i])]
+            doubtful[index(count)] = i
+            count += not left > 0
+        for spare in range(count, count + LANES):
+            doubtful[spare] = first
+        measured, moved_before = measured + count, moved
+
+        for start in range(0, count, LANES):
+            lanes = min(LANES, count - start)
+            if table is not None:
+                wide.rank(X, doubtful[start : start + lanes], origin, scale, rough, label, table, room, ranks)
+            else:
+                fill_tile(tile, 0, X, doubtful, start, origin, scale)
+                measure(tile, 0, rough, which, k, distances)
+                _rank(tile, d, distances, k, ranks)
+            for lane in range(lanes):
+                i = doubtful[index(start + lane)]
+                gap[i] = left = ranks[index(LANES + lane)]
+                old = np.uint32(label[i])
+                new = np.uint32(np.int32(ranks[lane]) if left > 0 else _exact_nearest(X, i, exact, scale))
+                if new != old:
+                    label[i] = new
+                    weight = weights[i] if len(weights) else 1.0
+                    moved += weight > 0
+                    if len(totals):
+                        add_row(totals, new, X, i, origin, weight, 1.0)
+                        if old < k:
+                            add_row(totals, old, X, i, origin, weight, -1.0)
+        moves[run, chunk] = moved - moved_before
+    return moved, measured

@@ -1,0 +1,132 @@
+"""A numba type for 32 float32 values that stay in the processor's vector registers.
+
+Arithmetic acts on every lane at once, as it does on a NumPy array, and a plain number stands for
+itself in every lane. LLVM splits the lanes over whatever registers the processor has.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+LANES = 32
+_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+
+
+class _LanesType(types.Type):
+    pass
+
+
+_lanes = _LanesType("lanes")
+register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def _operation(operands: tuple[Any, ...], emit: Callable[..., Any], result: Any = _lanes) -> Any:
+    """The signature and code of `emit(builder, *vectors)`, with plain numbers copied to every lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def widen(value: Any, kind: Any) -> Any:
+            if kind == _lanes:
+                return value
+            number = context.cast(builder, value, kind, types.float32)
+            first = builder.insert_element(_VECTOR(None), number, ir.IntType(32)(0))
+            return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+
+        return emit(builder, *map(widen, values, signature.args))
+
+    return result(*operands), generate
+
+
+def _row_address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    row = context.cast(builder, values[1], signature.args[1], types.intp)
+    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [row])
+
+
+@intrinsic
+def load(_: Any, array: Any, row: Any) -> Any:
+    """Row `row` of a contiguous float32 array whose rows are LANES long."""
+    return _lanes(array, row), lambda c, b, s, v: b.load(_row_address(c, b, s, v), align=4)
+
+
+@intrinsic
+def store(_: Any, array: Any, row: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], _row_address(context, builder, signature, values), align=4)
+
+    return types.void(array, row, _lanes), generate
+
+
+@intrinsic
+def full(_: Any, number: Any) -> Any:
+    return _operation((number,), lambda builder, lanes: lanes)
+
+
+@intrinsic
+def if_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    """np.where(a < b, then, otherwise)"""
+    return _operation(
+        (a, b, then, otherwise), lambda build, a, b, x, y: build.select(build.fcmp_ordered("<", a, b), x, y)
+    )
+
+
+@intrinsic
+def less_bits(_: Any, a: Any, b: Any) -> Any:
+    """An integer whose bit i is set where a < b in lane i."""
+
+    def emit(builder: Any, a: Any, b: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered("<", a, b), ir.IntType(LANES))
+        return builder.zext(bits, ir.IntType(64))
+
+    return _operation((a, b), emit, types.int64)
+
+
+def _call(builder: Any, name: str, result: Any, lanes: Any) -> Any:
+    kind = ir.FunctionType(result, [_VECTOR])
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32")
+    return builder.call(function, [lanes], fastmath=["nnan"] * (result != _VECTOR))
+
+
+@intrinsic
+def sqrt(_: Any, lanes: Any) -> Any:
+    return _operation((lanes,), lambda builder, a: _call(builder, "sqrt", _VECTOR, a))
+
+
+@intrinsic
+def smallest(_: Any, lanes: Any) -> Any:
+    """The least of the lanes, none of which may be NaN."""
+    return _operation((lanes,), lambda b, a: _call(b, "vector.reduce.fmin", ir.FloatType(), a), types.float32)
+
+
+@intrinsic
+def total(_: Any, lanes: Any) -> Any:
+    """The sum of the lanes, taken in halves, so in the same order on any processor."""
+
+    def emit(builder: Any, lanes: Any) -> Any:
+        while half := lanes.type.count // 2:
+            kind = ir.VectorType(ir.IntType(32), half)
+            low, high = (builder.shuffle_vector(lanes, lanes, kind([*range(i, i + half)])) for i in (0, half))
+            lanes = builder.fadd(low, high)
+        return builder.extract_element(lanes, ir.IntType(32)(0))
+
+    return _operation((lanes,), emit, types.float32)
+
+
+def _define(symbol: Any, instruction: str) -> None:
+    @intrinsic
+    def apply(_: Any, a: Any, b: Any) -> Any:
+        return _operation(
+            (a, b), lambda builder, a, b: getattr(builder, instruction)(a, b, flags=["contract"])
+        )
+
+    overload(symbol)(lambda a, b: (lambda a, b: apply(a, b)) if _lanes in (a, b) else None)
+
+
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")
