@@ -1,7 +1,8 @@
-"""experiments.yaml -> papermill -> runs/index.html.
+"""experiments.yaml -> papermill -> runs/index.html. Start reading at `runner`.
 
-plan     reads and checks the file          inputs   what a run depends on
-runner   runs what is stale                 store    the output folder
-execute  one notebook through papermill     kernel, forkserver   its clean kernel
-page     a notebook as HTML                 report, chart        results.csv and index.html
+plan, notebook, run     check the file, expand its grids, and find what each run depends on
+job, remote             a run as bytes in and bytes out, here or on a Dask cluster
+execute, page           one notebook through papermill, and as HTML
+kernel, forkserver      clean kernels, quickly
+store, report, chart    the output folder, results.csv and index.html
 """

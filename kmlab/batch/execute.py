@@ -6,6 +6,7 @@ import math
 import re
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -36,7 +37,6 @@ def execute(
         cwd, notebook = cwd or source.parent, nbformat.read(source, as_version=4)
     else:
         notebook = nbformat.from_dict(source)
-    kernels = kernels or Kernels()
     started: dict[str, Any] = {"notebook": notebook}
     cell_number = 0
 
@@ -49,7 +49,10 @@ def execute(
         return max(1, math.ceil(started["time"] + timeout - time.monotonic())) if timeout else None
 
     error = None
-    with kernels.manager_class() as manager:
+    with (
+        nullcontext(kernels) if kernels else closing(Kernels()) as kernels,
+        kernels.manager_class() as manager,
+    ):
         try:
             papermill.execute_notebook(
                 notebook,

@@ -9,6 +9,7 @@ import importlib
 import io
 import json
 import os
+import shutil
 import signal
 import sys
 from contextlib import suppress
@@ -43,13 +44,14 @@ def become_kernel(arguments: list[str], cwd: str) -> None:
     IPKernelApp.launch_instance(arguments, parent_handle=os.getppid())
 
 
-def serve() -> None:
+def serve(scratch: str, warm: str) -> None:
     # Keep the two pipes for requests and replies; notebooks must not read or print there.
     requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
     for stream in (0, 1):
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
     with suppress(Exception):  # a notebook that needs the broken part fails by itself, with a traceback
-        warm_up()
+        if warm:
+            warm_up()
     gc.freeze()  # the collector would copy every shared page into every kernel
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # leaves no zombies
     try:
@@ -58,7 +60,7 @@ def serve() -> None:
                 try:
                     requests.close()
                     replies.close()
-                    become_kernel(**json.loads(line))
+                    become_kernel(*json.loads(line))
                 finally:
                     os._exit(1)
             print(pid, file=replies, flush=True)
@@ -66,8 +68,9 @@ def serve() -> None:
         for process in psutil.Process().children(recursive=True):
             with suppress(psutil.Error):
                 process.kill()
+        shutil.rmtree(scratch, ignore_errors=True)
         os._exit(0)
 
 
 if __name__ == "__main__":
-    serve()
+    serve(*sys.argv[1:])

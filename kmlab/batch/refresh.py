@@ -6,7 +6,7 @@ import nbformat
 
 from .execute import execute
 from .files import write_whole
-from .kernel import Kernels
+from .notebook import Notebook
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 METADATA = {
@@ -15,10 +15,11 @@ METADATA = {
 }
 
 
-def refresh(path: Path, kernels: Kernels | None = None) -> str | None:
+def refresh(path: Path) -> str | None:
     """Run the notebook and rewrite it. If it fails, leave it as it was and return the error."""
     before = path.read_bytes()
-    notebook, error = execute(path, kernels=kernels)
+    Notebook(path)  # names the problem if it is no notebook
+    notebook, error = execute(path)
     if error:
         return error
     if path.read_bytes() != before:
