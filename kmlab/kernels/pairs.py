@@ -1,0 +1,33 @@
+"""Sums of distances between rows, which is the costly part of a silhouette."""
+
+import numpy as np
+
+from . import Array, kernel
+from .distances import every, fill_row, fill_tile, measure, new_tile
+from .lanes import LANES, full, load, sqrt, store
+
+BLOCK = 64  # rows measured at once; float32 adds no more than these before float64 takes over
+
+
+@kernel
+def distance_sums(X: Array, edges: Array, rows: Array, origin: Array, scale: float) -> Array:
+    """out[j, i] = sum(|X[rows[i]] - x| * scale for x in X[edges[j]:edges[j + 1]]); `rows` fills whole tiles."""
+    d, count = X.shape[1], len(rows) // LANES
+    tiles, distances, which = new_tile(count * d), new_tile(BLOCK), every(BLOCK)
+    rough, out = np.empty((BLOCK, d), np.float32), np.zeros((len(edges) - 1, len(rows)))
+    for tile in range(count):
+        fill_tile(tiles, tile * d, X, rows, tile * LANES, origin, scale)
+    for j in range(len(out)):
+        for first in range(edges[j], edges[j + 1], BLOCK):
+            size = min(BLOCK, edges[j + 1] - first)
+            for i in range(size):
+                fill_row(rough, i, X, first + i, origin, scale)
+            for tile in range(count):
+                measure(tiles, tile * d, rough, which, size, distances)
+                total = full(0)
+                for i in range(size):
+                    total = total + sqrt(load(distances, i))
+                store(distances, 0, total)
+                for lane in range(LANES):
+                    out[j, tile * LANES + lane] += distances[lane]
+    return out
