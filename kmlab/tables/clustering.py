@@ -1,0 +1,120 @@
+"""`kmlab.cluster`: read a table, prepare it, choose k, and answer in the table's own terms."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from kmlab.fit import kmeans
+
+from .formats import Source
+from .grid import Decision, listed
+from .prepare import prepare
+from .table import Table, read_table
+
+if TYPE_CHECKING:
+    from kmlab.choose import Choice
+
+
+def cluster(
+    source: Source | Table,
+    k: int | None = None,
+    *,
+    columns: str | Sequence[str] | None = None,
+    scale: str = "auto",
+    seed: int = 0,
+    **reading: Any,
+) -> "Clustering":
+    """Find the groups in a file, DataFrame or array. `reading` holds the options of `read_table`."""
+    table = source if isinstance(source, Table) else read_table(source, **reading)
+    return Clustering(table, k, columns, scale, seed)
+
+
+class Clustering:
+    """A table's clusters. `prepared` holds the points that were clustered, and `fit` the result on them."""
+
+    def __init__(
+        self, table: Table, k: int | None, columns: str | Sequence[str] | None, scale: str, seed: int
+    ) -> None:
+        self.table, self.seed, self.prepared = table, seed, prepare(table, columns, scale)
+        self.columns, self.left_out = self.prepared.columns, self.prepared.left_out
+        self.k_was_given = k is not None
+        self.fit = self.choice.fit if k is None else kmeans(self.prepared.points, k, seed=seed)
+        self.k, self.sizes = len(self.fit.centers), self.fit.sizes
+
+    @cached_property
+    def choice(self) -> "Choice":
+        """The evidence for each k."""
+        from kmlab.choose import choose_k
+
+        return choose_k(self.prepared.points, seed=self.seed)
+
+    @cached_property
+    def labels(self) -> pd.Series:
+        """A cluster for each row of the table, in order; <NA> where a value is missing."""
+        return _labels(self.table, self.prepared.used, self.fit.labels)
+
+    @cached_property
+    def centers(self) -> pd.DataFrame:
+        """Each cluster's mean, in original units."""
+        sums = [np.bincount(self.fit.labels, column, self.k) for column in self.prepared.values.T]
+        return pd.DataFrame((sums / self.sizes).T, columns=self.columns).rename_axis("cluster")
+
+    @property
+    def labelled(self) -> pd.DataFrame:
+        """The table's rows as they were read, with a `cluster` column added."""
+        cells = self.table.grid.cells if self.table.grid.bare else self.table.cells
+        name, taken = "cluster", {str(name).casefold() for name in self.table.cells}
+        name = next(n for n in [name, *(f"{name}_{i + 2}" for i in range(len(taken)))] if n not in taken)
+        if not any(map(str, cells.columns)):  # an array
+            cells = self.table.cells
+        return cells.assign(**{name: self.labels.array})
+
+    @property
+    def decisions(self) -> pd.DataFrame:
+        """All that was decided for you, why, and the option that overrides it."""
+        how = "as you asked" if self.k_was_given else "chosen on the evidence"
+        made = [*self.table.decisions, *self.prepared.decisions, Decision("k", f"{self.k}, {how}", "-k")]
+        return pd.DataFrame(made)
+
+    def predict(self, source: Source, **reading: Any) -> pd.Series:
+        """The cluster of each new row, prepared as the table was. Columns are matched by name."""
+        table = read_table(source, **{"decimal": self.table.marks} | reading)
+        names = list(table.columns)
+        if names == [f"column {j + 1}" for j in range(len(self.columns))]:  # nameless, and just as many
+            found = names
+        else:
+            known = {name.casefold(): name for name in names} | {name: name for name in names}
+            found = [known.get(name) or known.get(name.casefold(), "") for name in self.columns]
+        if lacking := [name for name, match in zip(self.columns, found, strict=True) if not match]:
+            raise ValueError(f"the new rows have no column {listed(lacking)}")
+        values = np.array([table.columns[name].values for name in found]).T
+        used = ~np.isnan(values).any(axis=1)
+        labels = self.fit.predict(self.prepared.scaler(values[used])) if used.any() else np.empty(0, int)
+        return _labels(table, used, labels)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `kmlab cluster --json` prints."""
+        return {
+            "rows": len(self.labels),
+            "rows_used": len(self.fit.labels),
+            "columns": self.columns,
+            "left_out": self.left_out,
+            "k": self.k,
+            "sizes": self.sizes.tolist(),
+            "centers": self.centers.to_numpy().tolist(),
+            "labels": self.labels.to_numpy(object, na_value=None).tolist(),
+        }
+
+    def __repr__(self) -> str:
+        from .explain import overview
+
+        return overview(self)
+
+
+def _labels(table: Table, used: np.ndarray, labels: np.ndarray) -> pd.Series:
+    spread = np.zeros(len(used), np.int64)
+    spread[used] = labels
+    return pd.Series(pd.arrays.IntegerArray(spread, ~used), table.cells.index, name="cluster")

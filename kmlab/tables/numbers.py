@@ -1,0 +1,144 @@
+"""Numbers as people write them: 1,234.5 and 1.234,5, (12), $5, 40%, 3 kg, and the words for "missing"."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from functools import lru_cache
+from numbers import Real
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+MISSING = re.compile(r"|[-—.?/*]+|#?n[./]?a\.?|<na>|n\.?d\.?|nan|nat|null|none|nil|missing|\\n|无|缺失", re.I)
+CURRENCY = r"(?:R|US)?[$€£¥₹₩]|USD|EUR|GBP|CHF|RMB"
+NUMBER = re.compile(
+    rf"(?P<bracket>\()?(?P<sign>[-+]?)(?P<currency>{CURRENCY})? *(?P<inner>[-(]?)"
+    r"(?P<digits>(?:[\d.,' ]*\d)\.?)(?P<exponent>[eE][-+]?\d+)?(?P<minus>-?)\)? ?"
+    r"(?P<unit>[^\d\s.,:;|()-][^\d\s,;|()]{0,9}[23]?)?\)?"
+)
+DIGITS = {  # by decimal mark; the groups of two are India's
+    mark: re.compile(rf"(\d*|[1-9]\d{{0,2}}(?:[{other} ']\d{{2,3}})*[{other} ']\d{{3}})(?:[{mark}](\d*))?")
+    for mark, other in (".,", ",.")
+}
+
+
+class Reading(NamedTuple):
+    values: dict[str, float]  # for each decimal mark under which the text is a number
+    unit: str = ""
+
+
+class Column(NamedTuple):
+    values: np.ndarray  # NaN where there is no number
+    words: np.ndarray  # True where the cell is neither a number nor missing
+    unit: str = ""
+
+
+@lru_cache(maxsize=2**16)
+def read_cell(text: str) -> Reading:
+    text = unicodedata.normalize("NFKC", text).translate(str.maketrans("−–’", "--'")).strip()
+    if len(text) > 60 or not (part := NUMBER.fullmatch(text)):
+        return Reading({})
+    sign = "-" if part["bracket"] or part["sign"] == "-" or part["inner"] or part["minus"] else ""
+    values = {}
+    for mark, pattern in DIGITS.items():
+        if digits := pattern.fullmatch(part["digits"]):
+            whole = "".join(filter(str.isdigit, digits[1]))
+            values[mark] = float(f"{sign}{whole}.{digits[2] or 0}{part['exponent'] or ''}")
+    return Reading(values, (part["currency"] or "") + (part["unit"] or ""))
+
+
+def is_number(text: str) -> bool:
+    return bool(read_cell(text).values)
+
+
+def as_text(cells: pd.Series) -> pa.ChunkedArray:
+    """Trimmed text. A cell that already holds a number is spelt so that either decimal mark reads it alike."""
+
+    def spell(cell: object) -> str:
+        return f"{float(cell):.17e}" if isinstance(cell, Real) and not isinstance(cell, bool) else str(cell)
+
+    if not isinstance(cells.dtype, pd.StringDtype):
+        cells = cells.astype(object).map(spell, na_action="ignore").astype("str")
+    return pc.utf8_trim_whitespace(pa.chunked_array(pa.array(cells)).fill_null(""))
+
+
+def filled(cells: pd.Series) -> np.ndarray:
+    return pc.not_equal(as_text(cells), "").to_numpy()
+
+
+def parse(cells: pd.Series, mark: str) -> Column:
+    """A column's numbers. `mark`, the decimal mark, settles only the cells that could be read both ways."""
+    if cells.dtype.kind in "iuf":
+        values = cells.to_numpy(float, na_value=np.nan)
+        return Column(np.where(np.isinf(values), np.nan, values), np.isinf(values))
+    text = as_text(cells)
+    plain = pc.match_substring_regex(text, rf"^-?\d+([{mark}]\d+)?([eE][-+]?\d+)?$").to_numpy()
+    quick = text if plain.all() else text.filter(plain)
+    values, missing = np.full(len(text), np.nan), np.zeros(len(text), bool)
+    values[plain] = (
+        (pc.replace_substring(quick, ",", ".") if mark == "," else quick).cast("double").to_numpy()
+    )
+
+    others = text.filter(~plain).combine_chunks().dictionary_encode()
+    spellings, which = others.dictionary.to_pylist(), others.indices.to_numpy()
+    readings = [read_cell(spelling) for spelling in spellings]
+    units = Counter({"": np.count_nonzero(values[plain])})
+    for reading, count in zip(readings, np.bincount(which), strict=True):
+        units[reading.unit] += count * bool(reading.values)
+    unit = units.most_common(1)[0][0]
+    if not _agree("", unit):
+        values[values != 0] = np.nan
+    values[~plain] = np.array([_value(reading, mark, unit) for reading in readings])[which]
+    missing[~plain] = np.array([bool(MISSING.fullmatch(spelling)) for spelling in spellings], bool)[which]
+    values[np.isinf(values)] = np.nan
+    return Column(values, np.isnan(values) & ~missing, unit)
+
+
+def _value(reading: Reading, mark: str, unit: str) -> float:
+    if not reading.values or not _agree(reading.unit, unit):
+        return math.nan
+    return reading.values.get(mark, next(iter(reading.values.values())))
+
+
+def _agree(one: str, other: str) -> bool:
+    """5 and $5 are the same amount, but 5 and 5k, or 5 cm and 5 mm, are not."""
+    return one == other or (not (one and other) and bool(re.fullmatch(CURRENCY, one + other)))
+
+
+def decimal_marks(sample: pd.DataFrame, separator: str | None) -> dict[str, str]:
+    """The decimal mark of each column, from cells that can be read one way only: its own, or else the table's."""
+    votes: dict[str, Counter[str]] = {name: Counter() for name in sample}
+    texts = {name: as_text(cells).to_pylist() for name, cells in sample.items() if cells.dtype.kind == "O"}
+    for name, column in texts.items():
+        numbers = [text for text in column if is_number(text)]
+        if 2 * len(numbers) >= sum(map(bool, column)):
+            clear = (read_cell(text).values for text in numbers if not re.search(r"e[-+]\d", text))
+            votes[name].update(next(iter(values)) for values in clear if len(values) == 1)
+        else:
+            texts[name] = []
+    everywhere = sum(votes.values(), Counter())
+    return {
+        name: found.most_common(1)[0][0] if (found := own or everywhere) else _guess(name, texts, separator)
+        for name, own in votes.items()
+    }
+
+
+def _guess(name: str, texts: dict[str, list[str]], separator: str | None) -> str:
+    """The mark of a column in which only cells such as 1,234 could have told."""
+    column = texts.get(name, [])
+    doubtful = [text for text in column if len(set(read_cell(text).values.values())) > 1]
+    if not doubtful:
+        return "."
+    seen = "," if "," in doubtful[0] else "."
+    if len(doubtful) >= 10 and any(re.fullmatch(r"\D*[1-9]\d\d\D*", text) for text in column):
+        return "." if seen == "," else ","  # whole hundreds beside them, and no shorter fraction: thousands
+    if separator == "," or (seen == "." and separator != ";"):
+        return "."
+    raise ValueError(
+        f"in column {name!r}, {doubtful[0]!r} may have a decimal mark or a thousands mark: "
+        "give the decimal mark with --decimal . or --decimal ,"
+    )
