@@ -1,1 +1,11 @@
+from .figures import passes as passes
+from .figures import scatter as scatter
+from .figures import scores as scores
+from .figures import side_by_side as side_by_side
+from .outcomes import describe_rate as describe_rate
+from .outcomes import gallery as gallery
+from .outcomes import rates as rates
+from .outcomes import wavering as wavering
+from .run import run_picture as run_picture
+from .run import save_gif as save_gif
 from .style import Picture as Picture

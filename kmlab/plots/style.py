@@ -27,6 +27,7 @@ SETTINGS: dict[Any, Any] = {
     "text.usetex": False,
     "text.color": INK,
     "figure.facecolor": "white",
+    "figure.constrained_layout.h_pad": 0.08,
     "axes.facecolor": "white",
     "axes.prop_cycle": matplotlib.cycler(color=COLORS),
     "axes.edgecolor": GREY,
@@ -79,11 +80,18 @@ class Picture(Figure):
             "RGB"
         )
 
+    def palette_image(self) -> Image.Image:
+        """The same in 256 colours, which take a third of the bytes."""
+        image = self.image().quantize(method=Image.Quantize.FASTOCTREE)
+        # The background is averaged with the palest tints, and would come out slightly grey.
+        image.putpalette(bytes(255 if level > 248 else level for level in image.getpalette() or []))
+        return image
+
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-        """A PNG that is sharp on dense screens, and small because it has only 256 colours."""
+        """A PNG with enough pixels to be sharp on dense screens."""
         usual, png = self.dpi, io.BytesIO()
         self.set_dpi(150)
-        self.image().quantize(method=Image.Quantize.FASTOCTREE).save(png, "png")
+        self.palette_image().save(png, "png")
         self.set_dpi(usual)
         data = {"image/png": base64.b64encode(png.getvalue()).decode(), "text/plain": "<Picture>"}
         return data, {"image/png": {"width": round(100 * self.get_figwidth())}}

@@ -1,1 +1,5 @@
+from .limits import Weakness as Weakness
 from .live import Live as Live
+from .playback import player as player
+from .playback import replay as replay
+from .playground import Playground as Playground

@@ -14,12 +14,20 @@ import matplotlib
 from kmlab.plots.style import Picture
 
 REST = 0.015  # seconds after a redraw in which waiting events are read and merged into one
+SNUG = {"description_width": "initial"}
 
 
 def slider(label: str, value: float, low: float, high: float, step: float = 1) -> ipywidgets.Widget:
     """A slider whose range is widened, if need be, to hold its value."""
     kind = ipywidgets.IntSlider if isinstance(step, int) else ipywidgets.FloatSlider
-    return kind(value, min=min(low, value), max=max(high, value), step=step, description=label)
+    low, high = min(low, value), max(high, value)
+    return kind(value, min=low, max=high, step=step, description=label, style=SNUG, layout={"width": "20em"})
+
+
+def button(label: str, action: Callable[[], None]) -> ipywidgets.Button:
+    control = ipywidgets.Button(description=label, layout={"width": "auto"})
+    control.on_click(lambda _: action())
+    return control
 
 
 def later(seconds: float, action: Callable[[], None]) -> asyncio.TimerHandle | None:
@@ -51,7 +59,7 @@ class Live(ipywidgets.VBox):
         self.screen = _canvas(self.picture) if mouse else ipywidgets.Image(format="jpeg")
         self.screen.layout = {"max_width": "100%", "align_self": "flex-start"}
         self.caption = ipywidgets.HTML().add_class("kmlab-caption")
-        self._send()
+        self._paint()
         for control in (control for row in rows for control in row):
             control.observe(self.refresh, "value")
         boxes = [ipywidgets.HBox(row, layout={"flex_flow": "row wrap"}) for row in rows]
@@ -83,11 +91,11 @@ class Live(ipywidgets.VBox):
         try:
             with self.showing_errors():
                 self.picture, self.text = self._draw()
-                self._send()
+                self._paint()
         finally:
             self._drawing, self._rested_at = False, time.monotonic() + REST
 
-    def _send(self) -> None:
+    def _paint(self) -> None:
         if self._mouse:
             self.screen.draw_idle()
         else:
