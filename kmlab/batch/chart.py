@@ -15,11 +15,11 @@ Rows = list[tuple[Run, dict[str, Any]]]
 
 
 def charts(grid: dict[str, list[Any]], rows: Rows, results: list[str]) -> Iterator[dict[str, Any]]:
-    """A chart for each swept parameter and each result that is a number. Positions run from 0 to 1."""
+    """A chart for each swept parameter and each numeric result that varies. Positions run from 0 to 1."""
     swept = {name: values for name, values in grid.items() if len(values) > 1}
     for result in results:
         heights = {run: found[result] for run, found in rows if isinstance(found.get(result), int | float)}
-        if not heights:
+        if len(set(heights.values())) < 2:
             continue
         y_ticks = _round_ticks(min(heights.values()), max(heights.values()))
         low, span = y_ticks[0], y_ticks[-1] - y_ticks[0]
@@ -38,7 +38,7 @@ def charts(grid: dict[str, list[Any]], rows: Rows, results: list[str]) -> Iterat
                 "title": f"{result} against {parameter}",
                 "x_ticks": list(x.items())[:: math.ceil(len(x) / MAX_TICKS) if numeric or len(x) > 12 else 1],
                 "y_ticks": [(f"{tick:.7g}", (tick - low) / span) for tick in y_ticks],
-                "joined": numeric,
+                "joined": numeric and parameter != "seed",
                 "radius": 4 if len(heights) <= 50 else 2,
                 "series": [
                     (name, color, dots, [(at, fmean(y for y, *_ in dots[at])) for at in sorted(dots)])

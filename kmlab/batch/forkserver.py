@@ -14,24 +14,24 @@ import signal
 import sys
 from contextlib import suppress
 
+import ipykernel.debugger  # noqa: F401 - every kernel imports it as it starts
 import numpy as np
 import psutil
 from ipykernel.kernelapp import IPKernelApp
 
 import kmlab
 
-PRELOAD = ["ipykernel.debugger", "ipywidgets", "matplotlib.pyplot", "pandas", "kmlab.plots", "kmlab.widgets"]
-
 
 def warm_up() -> None:
-    """Load what most notebooks need: modules, fonts and compiled kernels (which compile here, once)."""
-    for module in PRELOAD:
+    """Load what the lab's notebooks need: modules, fonts and compiled code (which compiles here, once)."""
+    for module in ("matplotlib.pyplot", "pandas", "sklearn.cluster", "sklearn.mixture"):
         importlib.import_module(module)
-    figure = importlib.import_module("matplotlib.figure").Figure()
-    figure.subplots().scatter([0], [0])
-    figure.savefig(io.BytesIO())
+    for package in (kmlab.plots, kmlab.widgets):
+        for name in dir(package):
+            getattr(package, name)
     points = kmlab.datasets.four_clusters()
-    kmlab.metrics.silhouette(points, kmlab.kmeans(points, 4).labels)
+    kmlab.plots.scatter(points).savefig(io.BytesIO())
+    kmlab.choose_k(points, ks=[4])
     kmlab.trials.repeat(points, 4)
 
 
@@ -41,6 +41,7 @@ def become_kernel(arguments: list[str], cwd: str) -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     np.random.seed()  # noqa: NPY002 - or every kernel would draw the same "random" numbers
     sys.argv[1:] = arguments
+    sys.path.insert(0, "")  # the notebook's folder, which -P kept out of the server's path
     IPKernelApp.launch_instance(arguments, parent_handle=os.getppid())
 
 

@@ -17,7 +17,7 @@ from .templates import render
 
 def to_html(notebook: nbformat.NotebookNode, title: str, *, hide_code: bool = False) -> str:
     """`hide_code` leaves out the code and `kmlab.record`'s output. The tag "remove-cell" drops a cell."""
-    formatter = HtmlFormatter(style="friendly", nobackground=True)
+    formatter = HtmlFormatter(nobackground=True)
     return render(
         "notebook.html",
         title=title,

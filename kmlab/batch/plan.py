@@ -1,19 +1,19 @@
 """Read experiments.yaml, check all of it, and expand its grids into runs."""
 
 import difflib
+import functools
 import itertools
 import json
 import math
 import os
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.error import MarkedYAMLError
-from ruamel.yaml.scalarbool import ScalarBoolean
 
 from .notebook import Notebook
 
@@ -61,8 +61,7 @@ def locate(typed: str, home: Path) -> Path:
 def require_known(name: Any, names: Collection[str], kind: str) -> None:
     if name not in names:
         nearest = difflib.get_close_matches(str(name).lower(), names, n=1, cutoff=0)
-        choices = f" (of {', '.join(names)})" if 1 < len(names) <= 12 else ""
-        hint = f"did you mean {nearest[0]!r}{choices}?" if nearest else "there are none"
+        hint = f"did you mean {nearest[0]!r}?" if nearest else "there are none"
         raise ValueError(f"unknown {kind} {name!r}; {hint}")
 
 
@@ -86,104 +85,106 @@ def like(value: Any, default: Any) -> Any:
     raise ValueError(f"expected {expected}, not {json.dumps(value, ensure_ascii=False)[:60]}")
 
 
-def _plain(value: Any) -> Any:
-    """YAML's values in JSON's types. Encoding piece by piece stops aliases that nest into gigabytes."""
-    pieces = json.JSONEncoder(default=str).iterencode(
-        bool(value) if isinstance(value, ScalarBoolean) else value
-    )
-    text = "".join(itertools.islice(pieces, MAX_FILE_BYTES))
-    if next(pieces, None):
-        raise ValueError("the value is too large")
-    return json.loads(text)
+def _parse(path: Path) -> tuple[Any, Any]:
+    """The file in JSON's types, and again as a tree that knows its line numbers."""
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise ValueError(f"{path} is larger than the limit of {MAX_FILE_BYTES:,} bytes")
+    try:
+        tree, values = (YAML(typ=kind, pure=True).load(path.read_bytes()) for kind in ("rt", "safe"))
+        # Piece by piece, because a few aliases can nest into gigabytes.
+        pieces = json.JSONEncoder(default=str).iterencode(values)
+        text = "".join(itertools.islice(pieces, 4 * MAX_FILE_BYTES))
+        if next(pieces, None):
+            raise ValueError("its aliases make it too large")
+        return json.loads(text), tree
+    except MarkedYAMLError as error:
+        cause = "indent with spaces, not tabs" if "'\\t'" in str(error.problem) else error.problem
+        raise ValueError(f"{path}:{error.problem_mark.line + 1}: {cause}") from None
+    except YAMLError:
+        raise ValueError(f"{path} is not plain UTF-8 or UTF-16 text; save it as UTF-8") from None
+    except RecursionError:
+        raise ValueError(f"{path} is nested too deeply") from None
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{path}: {error}") from None
 
 
 class _Reader:
     def __init__(self, path: Path) -> None:
         self.path, self.home = path, path.absolute().parent
+        self.top, self.tree = _parse(path)
         self.problems: list[str] = []
 
     @contextmanager
-    def at(self, mapping: Any, key: Any, place: str) -> Iterator[None]:
-        """Note a problem with `mapping[key]`, and go on to find the others."""
+    def at(self, *keys: str) -> Iterator[None]:
+        """Note a problem with the value that these keys lead to, and go on to find the others."""
         try:
             yield
-        except (ValueError, TypeError, OverflowError, OSError) as error:
-            line = (mapping.lc.data or {}).get(key, [mapping.lc.line])[0] + 1
-            self.problems.append(f"{self.path}:{line}: {place}: {error}")
-
-    def parse(self) -> Any:
-        if self.path.stat().st_size > MAX_FILE_BYTES:
-            raise ValueError(f"{self.path} is larger than the limit of {MAX_FILE_BYTES:,} bytes")
-        try:
-            return YAML().load(self.path.read_bytes())
-        except MarkedYAMLError as error:
-            cause = "indent with spaces, not tabs" if "'\\t'" in str(error.problem) else error.problem
-            raise ValueError(f"{self.path}:{error.problem_mark.line + 1}: {cause}") from None
-        except YAMLError:
-            raise ValueError(f"{self.path} is not UTF-8 or UTF-16 text; save it as UTF-8") from None
-        except RecursionError:
-            raise ValueError(f"{self.path} is nested too deeply") from None
+        except (ValueError, OverflowError, OSError) as error:
+            node, line = self.tree, 0
+            with suppress(LookupError, TypeError):  # a key merged from an anchor has no line of its own
+                for key in keys:
+                    node, line = node[key], node.lc.key(key)[0]
+            self.problems.append(f"{self.path}:{line + 1}: {'.'.join(keys[1:] or keys)}: {error}")
 
     def experiments(self) -> list[Experiment]:
-        top, experiments = self.parse(), []
-        for key in top if isinstance(top, dict) else []:
-            with self.at(top, key, "top level"):
+        top, experiments = self.top if isinstance(self.top, dict) else {}, []
+        for key in top:
+            with self.at(key):
                 require_known(key, ["experiments"], "key")
-        if not (isinstance(top, dict) and isinstance(entries := top.get("experiments"), dict) and entries):
-            self.problems.append(
-                f"{self.path}: expected 'experiments:' and, indented below, each one's 'name:'"
-            )
-            return []
-        for name, entry in entries.items():
-            with self.at(entries, name, str(name)):
-                experiments.append(self.experiment(str(name), entry))
+        with self.at("experiments"):
+            if not (isinstance(entries := top.get("experiments"), dict) and entries):
+                raise ValueError("expected 'experiments:' and, indented below it, each one's 'name:'")
+            for name, entry in entries.items():
+                at = functools.partial(self.at, "experiments", name)
+                with at():
+                    experiments += self.experiment(name, like(entry, {}), at)
         return experiments
 
-    def experiment(self, name: str, entry: Any) -> Experiment:
+    def experiment(self, name: str, entry: dict[str, Any], at: Callable) -> Iterator[Experiment]:
         settings: dict[str, Any] = KEYS | {"inputs": []}
-        for key, value in entry.items() if isinstance(entry, dict) else []:
-            with self.at(entry, key, f"{name}.{key}"):
+        for key, value in entry.items():
+            with at(key):
                 require_known(key, KEYS, "key")
                 if value is not None:
-                    settings[key] = like(_plain(value), KEYS[key])
+                    settings[key] = like(value, KEYS[key])
                 if key == "timeout" and not 0 < settings[key] <= 1e6:
                     raise ValueError("expected seconds, above 0 and at most 1000000")
-        if not settings["notebook"]:
-            raise ValueError("expected 'notebook:' and a path, indented below it")
-        notebook = Notebook(self.file(settings["notebook"], "notebook"))
-        inputs, parameters, grid = notebook.files(), {}, {}
-        for pattern in settings["inputs"]:
-            with self.at(entry, "inputs", f"{name}.inputs"):
-                if not (found := notebook.find(pattern, self.home)):
-                    raise ValueError(f"no file matches {pattern!r}")
-                inputs |= found
-        for key in entry["parameters"] if settings["parameters"] else []:
-            with self.at(entry["parameters"], key, f"{name}.parameters.{key}"):
-                parameters[key] = self.value(notebook, key, entry["parameters"][key])
-        for key in entry["grid"] if settings["grid"] else []:
-            with self.at(entry["grid"], key, f"{name}.grid.{key}"):
-                if key in parameters:
-                    raise ValueError("it is under 'parameters' too")
-                if not (isinstance(values := entry["grid"][key], list) and values):
-                    raise ValueError("expected a list of values, such as [3, 4]")
-                grid[key] = [self.value(notebook, key, value) for value in values]
-                if len(set(map(repr, grid[key]))) < len(values):
-                    raise ValueError("a value is listed twice")
-        description, timeout = settings["description"], settings["timeout"]
-        return Experiment(name, description, notebook, parameters, grid, inputs, timeout, self.home)
+        with at("notebook"):
+            if not settings["notebook"]:
+                raise ValueError("expected 'notebook:' and a path")
+            notebook = Notebook(self.file(settings["notebook"], "notebook"))
+            inputs, parameters, grid = notebook.files(), settings["parameters"].copy(), {}
+            for pattern in settings["inputs"]:
+                with at("inputs"):
+                    if not (found := notebook.find(pattern.replace("\\", "/"), self.home)):
+                        raise ValueError(f"no file matches {pattern!r}")
+                    inputs |= found
+            for key, value in parameters.items():
+                with at("parameters", key):
+                    parameters[key] = self.value(notebook, key, value)
+            for key, values in settings["grid"].items():
+                with at("grid", key):
+                    require_known(key, notebook.defaults, "parameter")
+                    if key in parameters:
+                        raise ValueError("it is under 'parameters' too")
+                    if not (isinstance(values, list) and values):
+                        raise ValueError("expected a list of values, such as [3, 4]")
+                    grid[key] = [self.value(notebook, key, value) for value in values]
+                    if len({json.dumps(value, sort_keys=True) for value in grid[key]}) < len(values):
+                        raise ValueError("a value is listed twice")
+            description, timeout = settings["description"], settings["timeout"]
+            yield Experiment(name, description, notebook, parameters, grid, inputs, timeout, self.home)
 
     def value(self, notebook: Notebook, name: str, value: Any) -> Any:
         require_known(name, notebook.defaults, "parameter")
-        value = like(_plain(value), notebook.defaults[name])
         if name == "data_path" and value is not None:
             self.file(like(value, ""), "file")
-        return value
+        return like(value, notebook.defaults[name])
 
     def file(self, typed: str, kind: str) -> Path:
         if not (path := locate(typed, self.home)).is_file():
-            places = [(path.parent, Path(typed).parent), (self.home / "notebooks", Path("notebooks"))]
-            near = {(shown / file.name).as_posix() for real, shown in places for file in real.glob("*.*")}
-            require_known(
-                typed, sorted(n for n in near - {typed} if n.endswith(".ipynb") == (kind == "notebook")), kind
-            )
+            pattern = "*.ipynb" if kind == "notebook" else "*.*"
+            near = {*path.parent.glob(pattern), *self.home.glob(pattern), *self.home.glob(f"*/{pattern}")}
+            names = {Path(os.path.relpath(file, self.home)).as_posix() for file in near if file.is_file()}
+            require_known(typed, sorted(names), kind)
         return path

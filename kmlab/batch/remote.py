@@ -42,6 +42,8 @@ class Cluster:
             try:
                 return future.result(timeout=5)
             except TimeoutError:
+                if future.status == "error":
+                    raise
                 self._require_worker()
 
     def _require_worker(self) -> None:

@@ -3,7 +3,6 @@
 import csv
 import io
 import itertools
-import math
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +31,7 @@ def write(out: Path, found: dict[Run, Record | None]) -> None:
 def _section(experiment: Experiment, rows: list[tuple[Run, Record]]) -> dict[str, Any]:
     columns = list(dict.fromkeys(name for _, record in rows for name in record["results"]))
     drawn = [run for run, record in rows if record["status"] == "ok" and "figure.png" in record["files"]]
+    spread = {step * (len(drawn) - 1) // (MAX_FIGURES - 1) for step in range(MAX_FIGURES)}
     claims: dict[str, dict[str, list[Run]]] = {}
     for run, record in rows:
         for claim in record["claims"]:
@@ -43,7 +43,7 @@ def _section(experiment: Experiment, rows: list[tuple[Run, Record]]) -> dict[str
         "rows": rows,
         "columns": columns,
         "claims": claims,
-        "pictured": drawn[:: math.ceil(len(drawn) / MAX_FIGURES) or 1],
+        "pictured": [drawn[at] for at in sorted(spread)] if drawn else [],
         "charts": charts(experiment.grid, [(run, record["results"]) for run, record in rows], columns),
     }
 

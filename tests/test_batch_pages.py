@@ -1,0 +1,78 @@
+"""Recording results, exporting pages, drawing charts and refreshing notebooks."""
+
+import numpy as np
+import pytest
+from bs4 import BeautifulSoup
+from hypothesis import given
+from hypothesis import strategies as st
+from labs import write_lab, write_notebook
+from nbformat import read, v4
+
+import kmlab
+from kmlab.batch import plan, report
+from kmlab.batch.chart import _round_ticks
+from kmlab.batch.page import to_html
+from kmlab.batch.run import Run
+from kmlab.cli import main
+from kmlab.recording import MIME
+
+
+def test_record_shows_plain_json(monkeypatch):
+    shown = []
+    monkeypatch.setattr("IPython.display.display", lambda bundle, raw: shown.append(bundle))
+    kmlab.record(sum=np.float64(0.1) + 0.2, sizes=np.arange(2), ok=np.True_, lost=(np.nan, np.inf))
+    assert repr(shown[0][MIME]["results"]) == repr(
+        {"sum": 0.3, "sizes": [0, 1], "ok": True, "lost": [None, None]}
+    )
+    with pytest.raises(ValueError, match="cannot record fit"):
+        kmlab.record(fit=object())
+    with pytest.raises(ValueError, match="claims must be"):
+        kmlab.record(claims=["text"])
+
+
+def test_a_page_needs_nothing_from_outside():
+    widget = {"application/vnd.jupyter.widget-view+json": {}, "image/png": "AAAA", "text/plain": "a <view>"}
+    outputs = [v4.new_output("display_data", widget), v4.new_output("stream", text="<b>\x1b[31mred")]
+    cells = [v4.new_markdown_cell("$a<b$, $$x^2$$, $\\left($ and [next](02.ipynb)")]
+    cells += [v4.new_code_cell("secret = 1", outputs=outputs)]
+    cells += [v4.new_markdown_cell("dropped", metadata={"tags": ["remove-cell"]})]
+    page = BeautifulSoup(to_html(v4.new_notebook(cells=cells), "<t>"), "html.parser")
+    assert [tag["src"] for tag in page.select("[src], [href]")] == ["data:image/png;base64,AAAA"]
+    assert [formula.text for formula in page.find_all("math")][:2] == ["a<b", "x2"]
+    assert page.title.text == "<t>" and "<b>red" in page.text and "secret" in page.text
+    assert "dropped" not in page.text and not page.find("script")
+    assert "secret" not in to_html(v4.new_notebook(cells=cells), "", hide_code=True)
+
+
+@given(st.lists(st.floats(-1e300, 1e300), min_size=2, max_size=2).map(sorted))
+def test_a_few_rising_ticks_enclose_any_range(ends):
+    ticks = _round_ticks(*ends)
+    slack = (ticks[-1] - ticks[0]) * 1e-6
+    assert 2 <= len(ticks) <= 7 and ticks == sorted(set(ticks))
+    assert ticks[0] - slack <= ends[0] and ends[1] <= ticks[-1] + slack
+
+
+def test_a_chart_puts_each_run_where_its_axes_say(tmp_path):
+    (experiment,) = plan.load(write_lab(tmp_path, settings="grid: {k: [4, 1, 2]}"))
+    runs = [Run(experiment, point) for point in experiment.points()]
+    report.write(tmp_path, {run: report.NOT_RUN | {"results": {"sse": 10 * run.point["k"]}} for run in runs})
+    chart = BeautifulSoup((tmp_path / "index.html").read_bytes(), "html.parser").svg
+    heights = {tick.text: tick["y"] for tick in chart.select("text[y]")}
+    places = {tick.text: tick["transform"] for tick in chart.select("text[transform]")}
+    assert list(places) == ["1", "2", "4"]
+    for k, dot in zip([4, 1, 2], chart.find_all("circle"), strict=True):
+        assert dot["cy"] == heights[str(10 * k)] and places[str(k)].startswith(f"translate({dot['cx']} ")
+
+
+def test_refresh_stores_outputs_and_nothing_that_varies(tmp_path, capsys):
+    printing = "for n in range(3): print(n, flush=True)"
+    path = write_notebook(tmp_path / "n.ipynb", "import ipywidgets\nipywidgets.IntSlider()", printing)
+    broken = write_notebook(tmp_path / "broken.ipynb", "1 / 0")
+    before = broken.read_bytes()
+    assert main(["refresh", str(broken), str(path)]) == 1
+    assert "ZeroDivisionError" in capsys.readouterr().err and broken.read_bytes() == before
+    first = path.read_text()
+    assert [output.text for output in read(path, 4).cells[-1].outputs] == ["0\n1\n2\n"]
+    assert not any(word in first for word in ("papermill", "widget-", "iopub", tmp_path.name))
+    assert main(["refresh", str(path)]) == 0
+    assert path.read_text() == first
