@@ -6,6 +6,8 @@ from .outcomes import describe_rate as describe_rate
 from .outcomes import gallery as gallery
 from .outcomes import rates as rates
 from .outcomes import wavering as wavering
+from .profiles import cluster_map as cluster_map
+from .profiles import cluster_profiles as cluster_profiles
 from .run import run_picture as run_picture
 from .run import save_gif as save_gif
 from .style import Picture as Picture

@@ -1,3 +1,4 @@
+from . import explain as explain
 from .clustering import Clustering as Clustering
 from .clustering import cluster as cluster
 from .prepare import read_points as read_points

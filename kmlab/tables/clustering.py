@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain, count
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -38,7 +39,8 @@ class Clustering:
     def __init__(
         self, table: Table, k: int | None, columns: str | Sequence[str] | None, scale: str, seed: int
     ) -> None:
-        self.table, self.seed, self.prepared = table, seed, prepare(table, columns, scale)
+        self.table, self.scale, self.seed = table, scale, seed
+        self.prepared = prepare(table, columns, scale)
         self.columns, self.left_out = self.prepared.columns, self.prepared.left_out
         self.k_was_given = k is not None
         self.fit = self.choice.fit if k is None else kmeans(self.prepared.points, k, seed=seed)
@@ -62,15 +64,16 @@ class Clustering:
         sums = [np.bincount(self.fit.labels, column, self.k) for column in self.prepared.values.T]
         return pd.DataFrame((sums / self.sizes).T, columns=self.columns).rename_axis("cluster")
 
+    @cached_property
+    def standing(self) -> np.ndarray:
+        """How many standard deviations each centre lies from the overall mean, after preparation."""
+        points = self.prepared.points
+        return (self.fit.centers - points.mean(axis=0)) / np.where(np.ptp(points, 0), points.std(axis=0), 1)
+
     @property
     def labelled(self) -> pd.DataFrame:
         """The table's rows as they were read, with a `cluster` column added."""
-        cells = self.table.grid.cells if self.table.grid.bare else self.table.cells
-        name, taken = "cluster", {str(name).casefold() for name in self.table.cells}
-        name = next(n for n in [name, *(f"{name}_{i + 2}" for i in range(len(taken)))] if n not in taken)
-        if not any(map(str, cells.columns)):  # an array
-            cells = self.table.cells
-        return cells.assign(**{name: self.labels.array})
+        return self.table.cells.assign(**{self.labels.name: self.labels.array})
 
     @property
     def decisions(self) -> pd.DataFrame:
@@ -81,7 +84,7 @@ class Clustering:
 
     def predict(self, source: Source, **reading: Any) -> pd.Series:
         """The cluster of each new row, prepared as the table was. Columns are matched by name."""
-        table = read_table(source, **{"decimal": self.table.marks} | reading)
+        table = read_table(source, like=self.table, **reading)
         names = list(table.columns)
         if names == [f"column {j + 1}" for j in range(len(self.columns))]:  # nameless, and just as many
             found = names
@@ -117,4 +120,6 @@ class Clustering:
 def _labels(table: Table, used: np.ndarray, labels: np.ndarray) -> pd.Series:
     spread = np.zeros(len(used), np.int64)
     spread[used] = labels
-    return pd.Series(pd.arrays.IntegerArray(spread, ~used), table.cells.index, name="cluster")
+    taken = {name.casefold() for name in table.cells}
+    name = next(name for name in chain(["cluster"], map("cluster_{}".format, count(2))) if name not in taken)
+    return pd.Series(pd.arrays.IntegerArray(spread, ~used), table.cells.index, name=name)

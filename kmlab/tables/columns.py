@@ -22,8 +22,11 @@ QUANTITY = re.compile(
     r"\b(n|num|number|no of|count|qty|quantity|total|per|score|rating|stars|satisfaction|quality|size|age"
     r"|years|days|hours|children|kids|\w*rooms|visits|q \d+)\b|数|分"
 )
-DATE = re.compile(r"\b(date|datetime|timestamp|time|created|updated)\b|日期|时间")
+DATE = re.compile(
+    r"(?<!candi)date\b|\b(datetime|timestamp|created|joined|born|dob|birth\w*|start|end|signup)\b|日期"
+)
 YEAR = re.compile(r"\b(year|yr|jahr)\b|年")
+CLOCKS = ((15_000, 60_000), (6e8, 2.5e9), (6e11, 2.5e12))  # Excel's days; Unix's seconds and milliseconds
 FLAG = "a yes/no flag or a code with two values"
 
 
@@ -50,6 +53,8 @@ def doubts(cells: pd.DataFrame, columns: dict[str, Column]) -> dict[str, str]:
             reasons[name] = f"text: {column.words.sum():,} of its cells are not numbers"
         elif 2 * len(values) < len(cells):
             reasons[name] = f"mostly empty: {len(values):,} of {len(cells):,} cells have a number"
+        elif DATE.search(words) and any(low < values.min() and values.max() < high for low, high in CLOCKS):
+            reasons[name] = "dates written as numbers"
         elif not column.unit and not (values != np.floor(values)).any():
             levels, counts = np.unique(values, return_counts=True)
             reason = _label(words, values, levels, cells[name], place == 0) or _code(
@@ -91,15 +96,18 @@ def _label(name: str, values: np.ndarray, levels: np.ndarray, cells: pd.Series, 
     compact = (
         low >= 19000101 and high <= 21001231 and (levels % 10000 <= 1231).all() and (levels % 100 <= 31).all()
     )
-    if compact or (DATE.search(name) and low > (1e9 if "time" in name.split() else 2e4)):
+    if compact:
         return "dates written as numbers"
     if len(levels) < n * (0.99 if n > 100 else 1) or n < 4:
         return None
     span, ordered = high - low + 1, (np.diff(values) >= 0).all()
-    # Among n draws from `span` values about n²/2span repeat. With many due and none there, they were dealt out.
-    dealt = n * n / (2 * span) > 8 + 10 * (n - len(levels)) or (first and ordered and n >= 0.7 * span)
+    # Among n draws from `span` values about n²/2span repeat. If none do, they were dealt out.
+    dealt = n * n / (2 * span) > 8 + 10 * (n - len(levels)) or (
+        first and ordered and n >= span * (0.7 if n > 9 else 1)
+    )
     long = n >= 20 and low >= 1e8 and len(f"{low:.0f}") == len(f"{high:.0f}")
-    if dealt or long or (SERIAL.match(name) and (ordered or first or n >= 20) and "of" not in name.split()):
+    serial = SERIAL.match(name) and "of" not in name.split() and (ordered or first or n >= 20)
+    if serial or ((dealt or long) and not QUANTITY.search(name)):
         return "an ID: a different whole number in each row"
     return None
 
@@ -109,7 +117,7 @@ def _code(name: str, values: np.ndarray, levels: np.ndarray, counts: np.ndarray)
     n = len(values)
     if QUANTITY.search(name):
         return None
-    if CATEGORY.search(name) and len(levels) <= min(100, n / 2):
+    if CATEGORY.search(name) and len(levels) <= min(100, 0.8 * n):
         return "a category code, by its name"
     if len(levels) == 2 and n > 5 and abs(levels).max() <= 2:
         return FLAG

@@ -1,5 +1,6 @@
 """Text into a grid of cells, with the separator found from the text itself."""
 
+import codecs
 import csv
 import io
 import re
@@ -47,7 +48,7 @@ def read_text(data: bytes, encoding: str | None, separator: str | None) -> Grid:
     name = next((name for name, character in names.items() if character == separator), separator)
     decisions = [Decision("file", f"read as {encoding} text", "--encoding")]
     decisions += [Decision("file", f"separator: {name}", "--sep")]
-    return Grid(cells, decisions, separator=separator, fields=fields)
+    return Grid(cells, decisions, separator=separator, encoding=encoding, fields=fields)
 
 
 def _decode(data: bytes, encoding: str | None) -> tuple[str, str]:
@@ -56,9 +57,11 @@ def _decode(data: bytes, encoding: str | None) -> tuple[str, str]:
             return data.decode(encoding), encoding
         except (LookupError, UnicodeError) as error:
             raise ValueError(f"cannot read the file as {encoding}: {error}") from None
-    if (best := from_bytes(data, cp_isolation=ENCODINGS).best()) is None:
+    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=10)
+    best = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
+    if best is None:
         raise ValueError("not a workbook, .mat, .npy or text in a usual encoding; if text, give --encoding")
-    return str(best), best.encoding.replace("_", "-")
+    return str(best), best.encoding.replace("_", "-") + "-sig" * data.startswith(codecs.BOM_UTF8)
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -103,7 +106,7 @@ def _tabbed(line: str, width: int) -> str:
 
 
 def _parse(text: str, separator: str, width: int, lines: int) -> tuple[pd.DataFrame, np.ndarray]:
-    """All cells as text, and each row's number of fields. Arrow reads rows of the usual width, csv the rest."""
+    """All cells as text, and each row's number of fields. Arrow reads the regular rows, csv the rest."""
     odd: dict[int, str] = {}
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
@@ -125,9 +128,8 @@ def _parse(text: str, separator: str, width: int, lines: int) -> tuple[pd.DataFr
     cells.columns, fields = range(width), np.full(len(cells) + len(odd), width)
     done = 0
     try:
-        if len(fields) < lines + (
-            text[-1] not in "\r\n"
-        ):  # a cell spans lines: did an open quote swallow rows?
+        # Where a cell spans lines, a stray quote may have swallowed rows.
+        if len(fields) < lines + (text[-1] not in "\r\n"):
             for _ in csv.reader(io.StringIO(text, ""), delimiter=separator, strict=True):
                 done += 1
         rows = [next(csv.reader([line], delimiter=separator)) for line in odd.values()]

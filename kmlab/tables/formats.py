@@ -5,7 +5,7 @@ import os
 import re
 import zipfile
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from .delimited import read_text
 from .grid import MAX_BYTES, Decision, Grid, check_size, listed
 from .numbers import is_number
 
-Source = str | os.PathLike[str] | BinaryIO | pd.DataFrame | np.ndarray
+Source: TypeAlias = str | os.PathLike[str] | BinaryIO | pd.DataFrame | np.ndarray
 
 
 def load(source: Source, sheet: str | None, encoding: str | None, separator: str | None) -> Grid:
@@ -22,9 +22,9 @@ def load(source: Source, sheet: str | None, encoding: str | None, separator: str
         _check_bytes(Path(source).expanduser().stat().st_size)
         with Path(source).expanduser().open("rb") as file:
             return load(file, sheet, encoding, separator)
-    if not hasattr(source, "read"):
+    if (read := getattr(source, "read", None)) is None or isinstance(source, pd.DataFrame):
         return _bare(source)
-    data = source.read(MAX_BYTES + 1)
+    data = read(MAX_BYTES + 1)
     data = data.encode() if isinstance(data, str) else data
     _check_bytes(len(data))
     for magic, reader in (
@@ -80,7 +80,7 @@ def _workbook(file: BinaryIO, wanted: str | None) -> Grid:
     book, sheets, sizes = CalamineWorkbook.from_filelike(file), {}, {}
     for about in book.sheets_metadata:
         if about.typ == SheetTypeEnum.WorkSheet:
-            sheet = sheets[about.name] = book.get_sheet_by_name(about.name)
+            sheet = sheets[about.name] = book.get_sheet_by_name(about.name, load_merged_cells=False)
             check_size(sheet.total_height, sheet.total_width)
             top = [cell for row in sheet.to_python(nrows=100) for cell in row]
             share = sum(cell != "" and is_number(str(cell)) for cell in top) / max(len(top), 1)

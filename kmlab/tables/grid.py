@@ -22,6 +22,7 @@ class Grid:
     decisions: list[Decision] = field(default_factory=list)
     bare: bool = False  # an array or DataFrame: every row is data, and the columns have their names
     separator: str | None = None  # in a text file; " " stands for runs of blanks
+    encoding: str | None = None  # of a text file
     fields: np.ndarray | None = None  # in a text file, how many each row has
 
 

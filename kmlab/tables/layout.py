@@ -11,6 +11,7 @@ from .numbers import as_text, filled, parse
 HEAD, TAIL = 200, 20  # the rows that are studied to find where the data starts and ends
 REMARK = re.compile(r"[#%].*:.*|```.*|sep=.*|[^\t]*:(\t.*[^:])?", re.S)  # matches a row joined by tabs
 PROSE = re.compile(r"^[#*`(]|:|\S\s+\S+\s+\S")
+UNIT = re.compile(r"-|[(\[]\D*\d?[)\]]")
 NO_DATA = "the table has no rows of data"
 
 
@@ -40,12 +41,12 @@ def locate(
     if not len(data):
         raise ValueError(NO_DATA)
     if study.width == 1:  # in a lone column, an empty line is a missing value
-        data = np.arange(data[0], data[-1] + 1)
+        data = np.arange(data[0] if top is None else places[places < data[0]][-1] + 1, data[-1] + 1)
     found = "none, since no row of names lies above the numbers" if top is None else f"row {top + 1}"
     decisions = [Decision("header", found, "--header")]
     if len(skipped):
         decisions.append(
-            Decision(f"row {listed(skipped + 1)}", "skipped as a title, units or note", "--rows")
+            Decision(f"row {listed(skipped + 1)}", "skipped: a title, units or a note", "--rows")
         )
     return top, data, decisions
 
@@ -97,7 +98,8 @@ class Study:
                 first -= 1
             return None, self.places[first]
         top = max(block, key=lambda i: len(set(self.rows[i])))  # group names repeat, and units have gaps
-        units = (self.words > 0) & (self.numbers == 0) & ~self.has_label | self.remark
+        units = (self.numbers == 0) & ~self.has_label & ((self.words > 0) & (self.width > 1))
+        units |= self.remark | [all(map(UNIT.fullmatch, row)) for row in self.rows]
         return self.places[top], self.places[next((i for i in range(top + 1, first) if not units[i]), first)]
 
     def _numbers_are_names(self, i: int) -> bool:

@@ -56,7 +56,7 @@ def is_number(text: str) -> bool:
 
 
 def as_text(cells: pd.Series) -> pa.ChunkedArray:
-    """Trimmed text. A cell that already holds a number is spelt so that either decimal mark reads it alike."""
+    """Trimmed text. A cell that holds a true number is spelt so that either decimal mark reads it alike."""
 
     def spell(cell: object) -> str:
         return f"{float(cell):.17e}" if isinstance(cell, Real) and not isinstance(cell, bool) else str(cell)
@@ -67,6 +67,8 @@ def as_text(cells: pd.Series) -> pa.ChunkedArray:
 
 
 def filled(cells: pd.Series) -> np.ndarray:
+    if cells.dtype.kind != "O":
+        return cells.notna().to_numpy()
     return pc.not_equal(as_text(cells), "").to_numpy()
 
 
@@ -109,27 +111,26 @@ def _agree(one: str, other: str) -> bool:
     return one == other or (not (one and other) and bool(re.fullmatch(CURRENCY, one + other)))
 
 
-def decimal_marks(sample: pd.DataFrame, separator: str | None) -> dict[str, str]:
-    """The decimal mark of each column, from cells that can be read one way only: its own, or else the table's."""
-    votes: dict[str, Counter[str]] = {name: Counter() for name in sample}
-    texts = {name: as_text(cells).to_pylist() for name, cells in sample.items() if cells.dtype.kind == "O"}
-    for name, column in texts.items():
-        numbers = [text for text in column if is_number(text)]
-        if 2 * len(numbers) >= sum(map(bool, column)):
-            clear = (read_cell(text).values for text in numbers if not re.search(r"e[-+]\d", text))
-            votes[name].update(next(iter(values)) for values in clear if len(values) == 1)
-        else:
-            texts[name] = []
-    everywhere = sum(votes.values(), Counter())
+def decimal_marks(sample: pd.DataFrame, separator: str | None, earlier: dict[str, str]) -> dict[str, str]:
+    """Each column's decimal mark, from the cells that read only one way: its own, or else the table's."""
+    numbers, votes = {}, {}
+    for name, cells in sample.items():
+        texts = list(filter(None, as_text(cells).to_pylist())) if cells.dtype.kind == "O" else []
+        found = list(filter(is_number, texts))
+        numbers[name] = found if 2 * len(found) >= len(texts) else []
+        readings = (read_cell(text).values for text in numbers[name] if not re.search(r"e[-+]\d", text))
+        votes[name] = Counter(next(iter(values)) for values in readings if len(values) == 1)
+    everywhere: Counter[str] = sum(votes.values(), Counter())
     return {
-        name: found.most_common(1)[0][0] if (found := own or everywhere) else _guess(name, texts, separator)
+        name: max(own or everywhere, key=(own or everywhere).__getitem__, default=None)
+        or earlier.get(name)
+        or _guess(name, numbers[name], separator)
         for name, own in votes.items()
     }
 
 
-def _guess(name: str, texts: dict[str, list[str]], separator: str | None) -> str:
+def _guess(name: str, column: list[str], separator: str | None) -> str:
     """The mark of a column in which only cells such as 1,234 could have told."""
-    column = texts.get(name, [])
     doubtful = [text for text in column if len(set(read_cell(text).values.values())) > 1]
     if not doubtful:
         return "."

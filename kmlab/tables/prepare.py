@@ -19,7 +19,7 @@ STRONG_SKEW = 2.0
 
 @dataclass(frozen=True)
 class Scaler:
-    """asinh(x / knee) where a column has a knee, which is a logarithm that accepts 0; then shift and divide."""
+    """Where a column has a knee, asinh(x / knee), a logarithm that accepts 0. Then shift and divide."""
 
     knee: np.ndarray
     mean: np.ndarray
@@ -57,7 +57,7 @@ def prepare(table: Table, columns: str | Sequence[str] | None = None, scale: str
     if scale not in SCALES:
         raise ValueError(f"scale must be one of {', '.join(SCALES)}, not {scale!r}")
     names, left_out = _select(table, columns)
-    decisions = [Decision(name, f"left out as {why}", "--columns") for name, why in left_out.items()]
+    decisions = [Decision(name, f"left out: {why}", "--columns") for name, why in left_out.items()]
     values = np.array([table.columns[name].values for name in names]).T
     used = ~np.isnan(values).any(axis=1)
     if not used.any():
@@ -131,7 +131,7 @@ def _fit_scaler(values: np.ndarray, names: list[str], scale: str) -> tuple[Scale
             typical = np.quantile(abs(column[column != 0]), 0.25)
             if abs(_skew(tamed := np.arcsinh(column / typical))) < 0.75 * skew:
                 knee[j], column = typical, tamed
-                choice = f"put on a log scale, since a few large values (skew {skew:.1f}) would decide the clusters"
+                choice = f"put on a log scale, or a few large values would dominate (skew {skew:.1f})"
                 decisions.append(Decision(names[j], choice, "--scale standard"))
         mean[j], spread[j] = column.mean(), column.std() if np.ptp(column) else 1
     decisions.append(

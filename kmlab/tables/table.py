@@ -1,5 +1,6 @@
 """A source as named columns of data rows, with their numbers read."""
 
+import io
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,7 +25,9 @@ class Table:
     path: Path | None
     grid: Grid  # all that was read
     header: int | None  # its place in the grid
+    titles: list  # the header's cells
     places: np.ndarray  # of the data rows in the grid; a spreadsheet's row numbers are these plus one
+    positions: list[int]  # of the columns in the grid, less those with neither a name nor a value
     cells: pd.DataFrame  # the data rows, under the columns' names
     columns: dict[str, Column]  # their numbers
     marks: dict[str, str]  # their decimal marks
@@ -37,20 +40,29 @@ def read_table(
     sheet: str | None = None,
     encoding: str | None = None,
     sep: str | None = None,
-    decimal: str | dict[str, str] | None = None,
+    decimal: str | None = None,
     header: int | None = None,
     rows: tuple[int, int] | None = None,
+    like: Table | None = None,
 ) -> Table:
-    """Read a file, DataFrame or array. `header` (0 for none) and `rows` (first, last) count rows from 1."""
-    if isinstance(decimal, str) and decimal not in (".", ","):
+    """Read a file, DataFrame or array. `header` (0 for none) and `rows` (first, last) count rows from 1.
+
+    A column that does not show its decimal mark takes the one it has in `like`, an earlier file.
+    """
+    if decimal not in (None, ".", ","):
         raise ValueError("the decimal mark must be . or ,")
     grid = load(source, sheet, encoding, sep)
     top, places, decisions = locate(grid, header, rows)
-    cells = _cut(grid, top, places)
+    unbroken = places[-1] - places[0] + 1 == len(places)  # then a slice spares a copy
+    cells = grid.cells.iloc[slice(places[0], places[-1] + 1) if unbroken else places]
+    titles = _titles(grid, top, cells)
+    positions = [j for j, title in enumerate(titles) if str(title).strip() or filled(cells.iloc[:, j]).any()]
+    cells = cells.iloc[:, positions].set_axis(_names([titles[j] for j in positions]), axis=1)
+    cells = cells if grid.bare else cells.reset_index(drop=True)
 
     sample = cells.iloc[:: len(cells) // SAMPLE + 1]
-    given = dict.fromkeys(cells, decimal) if isinstance(decimal, str) else decimal or {}
-    marks = decimal_marks(sample.drop(columns=list(given), errors="ignore"), grid.separator) | given
+    earlier = like.marks if like and like.grid.separator == grid.separator else {}
+    marks = dict.fromkeys(cells, decimal) if decimal else decimal_marks(sample, grid.separator, earlier)
     columns = {name: _parse_unless_text(cells[name], sample[name], marks[name]) for name in cells}
     for mark, how in ((",", "a decimal comma"), (".", "commas between thousands")):
         if names := [name for name in cells if marks[name] == mark and _has_commas(sample[name])]:
@@ -58,7 +70,7 @@ def read_table(
 
     if rows is None and (totals := _totals(cells, columns)):
         decisions.append(
-            Decision(f"row {listed(places[totals] + 1)}", "left out as a total or mean", "--rows")
+            Decision(f"row {listed(places[totals] + 1)}", "left out: a total or mean of other rows", "--rows")
         )
         if grid.bare:  # the caller's rows must stay in step with the labels
             for column in columns.values():
@@ -68,8 +80,11 @@ def read_table(
             columns = {name: Column(c.values[keep], c.words[keep], c.unit) for name, c in columns.items()}
             cells, places = cells.iloc[keep].reset_index(drop=True), places[keep]
     path = Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
-    name = Path(path or (str(getattr(source, "name", "table")) if hasattr(source, "read") else "table")).name
-    return Table(name, path, grid, top, places, cells, columns, marks, grid.decisions + decisions)
+    upload = getattr(source, "name", None) if isinstance(source, io.IOBase) else None
+    name = Path(str(path or upload or "table")).name
+    return Table(
+        name, path, grid, top, titles, places, positions, cells, columns, marks, grid.decisions + decisions
+    )
 
 
 def _has_commas(cells: pd.Series) -> bool:
@@ -83,29 +98,26 @@ def _parse_unless_text(cells: pd.Series, sample: pd.Series, mark: str) -> Column
     return parse(cells, mark)
 
 
-def _cut(grid: Grid, top: int | None, places: np.ndarray) -> pd.DataFrame:
-    """The data rows under their names, without the columns that have neither a name nor a value."""
-    unbroken = places[-1] - places[0] + 1 == len(places)  # then a slice spares a copy
-    cells = grid.cells.iloc[slice(places[0], places[-1] + 1) if unbroken else places]
+def _titles(grid: Grid, top: int | None, cells: pd.DataFrame) -> list:
+    """The header cell over each column of the data rows, which must all line up with them."""
     if grid.bare:
-        return cells.set_axis(_names(list(cells.columns)), axis=1)
-    names = [""] * cells.shape[1] if top is None else grid.cells.iloc[top].tolist()
-    if grid.fields is not None:
-        fields = grid.fields[places]
-        expected = np.bincount(fields).argmax() if top is None else grid.fields[top]
-        if top is not None and (fields == expected + 1).all() and filled(cells[expected]).any():
-            if cells[0].is_unique:  # R writes no name over its row names
-                names, expected = ["", *names[:-1]], expected + 1
-        wrong = (fields < expected) & filled(cells[0]) & (grid.separator == " ")
-        for j in range(expected, cells.shape[1]):
-            wrong |= filled(cells[j])
-        if wrong.any():
-            raise ValueError(
-                f"row {places[wrong][0] + 1} has {fields[wrong][0]} fields where {expected} are expected, so "
-                "its values cannot be matched to columns: mend the row, or give --sep or --header"
-            )
-    used = [j for j, name in enumerate(names) if str(name).strip() or filled(cells[j]).any()]
-    return cells[used].set_axis(_names([names[j] for j in used]), axis=1).reset_index(drop=True)
+        return list(cells.columns)
+    titles = [""] * cells.shape[1] if top is None else grid.cells.iloc[top].tolist()
+    if grid.fields is None:
+        return titles
+    fields = grid.fields[cells.index]
+    expected = np.bincount(fields).argmax() if top is None else grid.fields[top]
+    if (fields == expected + 1).all() and filled(cells[expected]).any() and cells[0].is_unique:
+        return ["", *titles[:-1]]  # R writes no name over its row names
+    wrong = (fields < expected) & filled(cells[0]) & (grid.separator == " ")
+    for j in range(expected, cells.shape[1]):
+        wrong |= filled(cells[j])
+    if wrong.any():
+        raise ValueError(
+            f"row {cells.index[wrong][0] + 1} has {fields[wrong][0]} fields where {expected} are expected, "
+            "so its values cannot be matched to columns: mend the row, or give --sep or --header"
+        )
+    return titles
 
 
 def _names(headers: list) -> list[str]:

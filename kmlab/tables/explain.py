@@ -1,0 +1,156 @@
+"""A clustering in words and small tables."""
+
+from __future__ import annotations
+
+import html
+import re
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from kmlab.metrics import silhouette
+
+from .grid import listed
+
+if TYPE_CHECKING:
+    from IPython.display import HTML
+
+    from .clustering import Clustering
+
+WEAK, STRONG = 0.35, 0.6  # silhouettes; k-means scores about 0.35 when it cuts up one round cloud in a plane
+NOTABLE, STRIKING = 0.4, 1.2  # standard deviations from the overall mean
+MOST_SHOWN = 12  # columns
+
+
+def number(value: float) -> str:
+    """Four digits or the whole part, whichever is more."""
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
+
+
+def overview(result: Clustering) -> str:
+    """What was clustered, and how far the result can be trusted."""
+    rows, used, columns = len(result.labels), len(result.fit.labels), listed(result.columns, MOST_SHOWN)
+    return f"{result.table.name}: {used:,} of {rows:,} rows, clustered on {columns}.\n{verdict(result)}"
+
+
+def verdict(result: Clustering) -> str:
+    if result.k == 1:
+        if result.k_was_given:
+            return "One cluster, as you asked."
+        advice = f" To divide them anyway, try k = {result.choice.runner_up}." * bool(result.choice.runner_up)
+        return f"There are no clear clusters: the rows are best seen as one group.{advice}"
+    score = silhouette(result.prepared.points, result.fit.labels, result.seed)
+    found = f"The {result.k} clusters are"
+    if score < WEAK:
+        return f"{found} weak (silhouette {score:.2f}): they divide the rows, but are not separate groups."
+    return f"{found} {'well' if score > STRONG else 'moderately'} separated (silhouette {score:.2f})."
+
+
+def evidence(result: Clustering) -> str:
+    """What the data says of k, whatever k was asked for."""
+    asked = f"You asked for k = {result.k}. Left to itself, kmlab finds this. " * result.k_was_given
+    return asked + result.choice.summary
+
+
+def clusters(result: Clustering) -> pd.DataFrame:
+    """Each cluster's size, and a sentence on what sets it apart."""
+    overall, sentences = result.sizes @ result.centers.to_numpy() / result.sizes.sum(), []
+    for z, centre in zip(result.standing, result.centers.to_numpy(), strict=True):
+        traits = [
+            f"{'very ' * int(abs(z[j]) > STRIKING)}{'high' if z[j] > 0 else 'low'} {result.columns[j]} "
+            f"({number(centre[j])} against {number(overall[j])})"
+            for j in np.argsort(-abs(z), kind="stable")[:3]
+            if abs(z[j]) > NOTABLE
+        ]
+        sentence = ", ".join(traits) or "near the overall mean in every column"
+        sentences.append(f"{sentence[0].upper()}{sentence[1:]}.")
+    shares = [f"{share:.1%}" for share in result.sizes / result.sizes.sum()]
+    table = {"rows": result.sizes, "share": shares, "what sets it apart from the overall mean": sentences}
+    return pd.DataFrame(table).rename_axis("cluster")
+
+
+def typical_rows(result: Clustering, count: int = 3) -> pd.DataFrame:
+    """The rows nearest to each centre."""
+    distance, labels = _distances(result), result.fit.labels
+    members = (np.flatnonzero(labels == j) for j in range(result.k))
+    return _rows(result, np.concatenate([_least(distance[m], count, m) for m in members]))
+
+
+def poor_fits(result: Clustering, count: int = 5) -> pd.DataFrame:
+    """The rows that lie far out in their cluster, and those that lie between two."""
+    points, fit, distance = result.prepared.points, result.fit, _distances(result)
+    usual, everyone = np.sqrt(fit.sse / len(points)) or 1, np.arange(len(points))
+    far = [i for i in _least(-distance, count, everyone) if distance[i] > 2 * usual]
+    reasons = {}
+    for i in far:
+        column = result.columns[abs(points[i] - fit.centers[fit.labels[i]]).argmax()]
+        reasons[i] = (
+            f"{distance[i] / usual:.1f} times the usual distance from its centre, most of all in {column}"
+        )
+    if result.k > 1:
+        rival, margin = np.empty(len(points), int), np.empty(len(points))
+        for block in np.array_split(everyone, len(points) * result.k // 10**6 + 1):
+            rows, centers = points[block] - fit.centers[0], fit.centers - fit.centers[0]
+            squares = (rows**2).sum(1)[:, None] - 2 * rows @ centers.T + (centers**2).sum(1)
+            squares[np.arange(len(block)), fit.labels[block]] = np.inf
+            rival[block], margin[block] = squares.argmin(1), np.sqrt(abs(squares.min(1)))
+        margin /= np.maximum(distance, 1e-9 * usual)
+        torn = [i for i in _least(margin, count, everyone) if margin[i] < 1.1]
+        reasons = reasons | {i: f"nearly as close to cluster {rival[i]}" for i in torn if i not in reasons}
+    table = _rows(result, np.array(list(reasons), int))
+    table.insert(1, "why", list(reasons.values()), allow_duplicates=True)
+    return table
+
+
+def as_text(result: Clustering) -> str:
+    """The findings and the decisions, for a terminal."""
+    groups = [
+        f"{j:>3}: {n:,} rows ({share}). {words}" for j, n, share, words in clusters(result).itertuples()
+    ]
+    decisions = [f"  {what}: {why} [{how}]" for _, what, why, how in result.decisions.itertuples()]
+    return "\n".join([overview(result), "", *groups, "", "Decisions [and how to override them]", *decisions])
+
+
+def as_html(frame: pd.DataFrame) -> str:
+    """A whole table, in which users' text stays text: escaped, and hidden from Jupyter's maths."""
+    if frame.empty:
+        return "<p>None.</p>"
+    if frame.index.name:
+        frame = frame.reset_index(allow_duplicates=True)
+    head = "".join(f"<th>{html.escape(str(name))}</th>" for name in frame.columns)
+    texts = frame.astype(object).map(
+        lambda cell: number(cell) if isinstance(cell, float) else str(cell), "ignore"
+    )
+    body = "".join(
+        f"<tr><td>{'</td><td>'.join(map(html.escape, row))}</td></tr>" for row in texts.fillna("").values
+    )
+    table = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+    table = re.sub("<(t[dh])>", r'<\1 style="text-align: left; padding: .2em .6em; line-height: 1.4">', table)
+    return f'<div class="mathjax_ignore tex2jax_ignore" style="overflow-x: auto">{table}</div>'
+
+
+def show(frame: pd.DataFrame) -> HTML:
+    from IPython.display import HTML
+
+    return HTML(as_html(frame))
+
+
+def _distances(result: Clustering) -> np.ndarray:
+    offsets = result.fit.centers[result.fit.labels]
+    offsets -= result.prepared.points
+    return np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
+
+
+def _least(scores: np.ndarray, count: int, items: np.ndarray) -> np.ndarray:
+    return items[pd.Series(scores).nsmallest(count).index]
+
+
+def _rows(result: Clustering, points: np.ndarray) -> pd.DataFrame:
+    """The table's own cells for some clustered rows, under the row numbers that a spreadsheet shows."""
+    table, rows = result.table, np.flatnonzero(result.prepared.used)[points]
+    shown = {*list(result.left_out)[:3], *result.columns[:MOST_SHOWN]}
+    cells = table.cells.iloc[rows][[name for name in table.cells if name in shown]]
+    cells = cells.map(lambda cell: cell[:60] + "…" if isinstance(cell, str) and len(cell) > 60 else cell)
+    cells.insert(0, "cluster", result.fit.labels[points], allow_duplicates=True)
+    return cells.set_axis(pd.Index(table.places[rows] + 1, name="row"))
