@@ -48,7 +48,7 @@ def test_a_page_needs_nothing_from_outside():
 def test_a_few_rising_ticks_enclose_any_range(ends):
     ticks = _round_ticks(*ends)
     slack = (ticks[-1] - ticks[0]) * 1e-6
-    assert 2 <= len(ticks) <= 7 and ticks == sorted(set(ticks))
+    assert 2 <= len(ticks) <= 9 and ticks == sorted(set(ticks))
     assert ticks[0] - slack <= ends[0] and ends[1] <= ticks[-1] + slack
 
 

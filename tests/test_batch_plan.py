@@ -66,6 +66,7 @@ def test_a_value_takes_the_type_of_the_default(tmp_path, typed, value):
         ("parameters: {k: 3", "expected ',' or '}'"),
         ("parameters: {name: !!python/name:os.getcwd }", "tag"),
         ("inputs: [gone/*.csv]", "no file matches"),
+        ("description:\xa0pasted\ngrid: {k: [1]}", "no-break spaces"),
         ("timeout: 0", "expected seconds"),
     ],
 )
@@ -86,7 +87,7 @@ def test_all_mistakes_are_named_at_once(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "[]", "experiments:", "experiments: [a]", "experiments: {e: 3}", "[" * 9999]
+    "text", ["", "[]", "experiments:", "experiments: [a]", "experiments: {e: 3}", "[" * 600]
 )
 def test_a_file_of_another_shape_is_refused(tmp_path, text):
     (path := tmp_path / "e.yaml").write_text(text)

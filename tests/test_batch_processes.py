@@ -94,6 +94,13 @@ def test_a_dask_cluster_gives_the_same_table_though_a_worker_is_killed(tmp_path,
         wait_for(lambda: all(map(ended, family)), seconds=30)
         (gate / "open").touch()
         assert "5 ran" in batch.communicate()[0]
+        for mark in gate.iterdir():
+            mark.unlink()
+        with started("kmlab", "run", "--scheduler", address, "--out", "killed", cwd=path.parent) as batch:
+            kernels = waiting_kernels(gate, 1)
+            batch.kill()
+        wait_for(lambda: all(map(ended, kernels)), seconds=30)
+        (gate / "open").touch()
     rows = results(path.parent / "runs")
     assert [(row["square"], row["read"], row["copied"]) for row in rows] == [
         (str(k * k), "shipped", "true") for k in range(1, 6)
@@ -103,6 +110,7 @@ def test_a_dask_cluster_gives_the_same_table_though_a_worker_is_killed(tmp_path,
 
 
 def test_a_worker_with_other_code_refuses_the_job():
+    pytest.importorskip("distributed")
     from kmlab.batch.remote import _perform
 
     assert "other kmlab code" in _perform(None, "batch", "another digest").error

@@ -206,7 +206,7 @@ def test_a_lab_and_runs_stored_in_format_1_are_still_read(tmp_path, monkeypatch)
 
 
 def test_the_fork_servers_warm_up_works_and_imports_no_backend():
-    """The server hides a failure here, and would only be slow. A backend loaded before IPython shows nothing."""
+    """The server hides a failure here. A backend that is loaded before IPython shows no figures."""
     code = "import sys, kmlab.batch.forkserver as server; server.warm_up(); print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], check=True, capture_output=True, text=True

@@ -32,8 +32,12 @@ def charts(grid: dict[str, list[Any]], rows: Rows, results: list[str]) -> Iterat
             ]
             series: dict[str, dict[float, list]] = defaultdict(lambda: defaultdict(list))
             for run, height in heights.items():
-                name = f"{few[0]}={as_text(run.point[few[0]])}" if few else ""
-                series[name][x[as_text(run.point[parameter])]].append(((height - low) / span, height, run))
+                name, at = "", x[as_text(run.point[parameter])]
+                if few:  # colours stand side by side, or the last would hide the others
+                    value, among = run.point[few[0]], swept[few[0]]
+                    name = f"{few[0]}={as_text(value)}"
+                    at += ((among.index(value) + 0.5) / len(among) - 0.5) * 0.4 / len(x)
+                series[name][at].append(((height - low) / span, height, run))
             yield {
                 "title": f"{result} against {parameter}",
                 "x_ticks": list(x.items())[:: math.ceil(len(x) / MAX_TICKS) if numeric or len(x) > 12 else 1],
@@ -51,7 +55,7 @@ def _round_ticks(low: float, high: float) -> list[float]:
     """A few round numbers that enclose the range."""
     if math.isclose(low, high, rel_tol=1e-6, abs_tol=1e-300):
         low, high = low - (abs(low) / 10 or 1), high + (abs(high) / 10 or 1)
-    rough = high / 4 - low / 4
+    rough = high / 6 - low / 6
     power = 10.0 ** math.floor(math.log10(rough))
     step = next(power * factor for factor in (1, 2, 5, 10, 20) if power * factor >= rough)
     return [step * index for index in range(math.floor(low / step), math.ceil(high / step) + 1)]

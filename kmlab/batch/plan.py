@@ -99,7 +99,8 @@ def _parse(path: Path) -> tuple[Any, Any]:
         return json.loads(text), tree
     except MarkedYAMLError as error:
         cause = "indent with spaces, not tabs" if "'\\t'" in str(error.problem) else error.problem
-        raise ValueError(f"{path}:{error.problem_mark.line + 1}: {cause}") from None
+        hint = " (retype the file's no-break spaces)" if "\xa0".encode() in path.read_bytes() else ""
+        raise ValueError(f"{path}:{error.problem_mark.line + 1}: {cause}{hint}") from None
     except YAMLError:
         raise ValueError(f"{path} is not plain UTF-8 or UTF-16 text; save it as UTF-8") from None
     except RecursionError:

@@ -2,10 +2,12 @@
 
 import logging
 import threading
-import uuid
+import time
 import warnings
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from .job import Job, Outcome
 from .kernel import Kernels
@@ -19,32 +21,29 @@ class Cluster:
         try:
             import distributed
         except ImportError:
-            raise ValueError('--scheduler needs Dask: pip install "distributed"') from None
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # what matters is raised
+            raise ValueError("--scheduler needs Dask: pip install distributed") from None
+        for name in ("distributed", "distributed.client"):
+            logging.getLogger(name).setLevel(logging.CRITICAL)  # what matters is raised
         warnings.filterwarnings("ignore", "Sending large graph")
-        self.code, self.batch = code, uuid.uuid4().hex
         try:
             self.client = distributed.Client(address, timeout=10, set_as_default=False)
         except OSError:
             raise OSError(f"no Dask scheduler answers at {address}") from None
+        self.code, self.close = code, self.client.close
         self._require_worker()
-        self.slots = jobs or 2 * sum(
-            self.client.nthreads().values()
-        )  # some wait there, for workers that join
-
-    def close(self) -> None:
-        with self.client, suppress(Exception):  # the cluster may be what failed
-            self.client.run(_release, self.batch, on_error="ignore")
+        self.slots = jobs or 2 * sum(self.client.nthreads().values())  # some queue, for workers that join
 
     def perform(self, job: Job) -> Outcome:
-        future = self.client.submit(_perform, job, self.batch, self.code, pure=False)
-        while True:
+        future = self.client.submit(_perform, job, self.client.id, self.code, pure=False)
+        while future.status != "error":
             try:
                 return future.result(timeout=5)
+            except CancelledError:
+                raise OSError("lost the connection to the Dask scheduler") from None
             except TimeoutError:
-                if future.status == "error":
-                    raise
-                self._require_worker()
+                if self.client.status == "running":
+                    self._require_worker()
+        return future.result()
 
     def _require_worker(self) -> None:
         try:
@@ -53,21 +52,27 @@ class Cluster:
             raise OSError(f"the Dask cluster has had no workers for {PATIENCE} s") from None
 
 
-# The rest runs on the workers.
+# The rest runs on the workers. Each batch, known by its client's id, has its own kernels there.
 _kernels: dict[str, Kernels] = {}
 _lock = threading.Lock()
 
 
 def _perform(job: Job, batch: str, code: str) -> Outcome:
+    from distributed import get_client
+
     here = software()
     if here["code"] != code:
         return Outcome("the worker has other kmlab code than this machine: install the same on both")
     with _lock:
-        if batch not in _kernels:
-            _kernels[batch] = Kernels(threads=1, fork=True, warm=True)  # a Dask thread stands for one core
-    return replace(job.perform(_kernels[batch]), worker=here["versions"])
+        if (kernels := _kernels.get(batch)) is None:
+            kernels = _kernels[batch] = Kernels(threads=1, fork=True, warm=True)  # a Dask thread is one core
+            threading.Thread(target=_close_after, args=(batch, get_client()), daemon=True).start()
+    return replace(job.perform(kernels), worker=here["versions"])
 
 
-def _release(batch: str) -> None:
-    if batch in _kernels:
-        _kernels[batch].close()  # and keep it, so that a job still queued starts no other
+def _close_after(batch: str, client: Any) -> None:
+    """Dask cannot stop a running task, so watch for the batch to leave, however it ends."""
+    with suppress(Exception):  # the scheduler has gone
+        while client.run_on_scheduler(lambda dask_scheduler: batch in dask_scheduler.clients):
+            time.sleep(1)
+    _kernels.pop(batch).close()
