@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 import psutil
 import pytest
-from labs import GATED, ended, results, started, wait_for, write_lab
+from labs import GATED, ended, results, started, wait_for, write_lab, write_notebook
 
 from kmlab.batch.runner import run_batch
 
@@ -84,6 +84,7 @@ def test_a_dask_cluster_gives_the_same_table_though_a_worker_is_killed(tmp_path,
         address = json.loads(contact.read_text())["address"]
         doomed = dask("a", "worker", address, "--nthreads", 1, "--no-nanny")
         dask("b", "worker", address, "--nthreads", 1)
+        wait_for(lambda: all("Registered to" in (tmp_path / name / "log").read_text() for name in "ab"))
         batch = stack.enter_context(
             started("kmlab", "run", "--scheduler", address, "--jobs", 5, cwd=path.parent)
         )
@@ -114,3 +115,16 @@ def test_a_worker_with_other_code_refuses_the_job():
     from kmlab.batch.remote import _perform
 
     assert "other kmlab code" in _perform(None, "batch", "another digest").error
+
+
+def test_a_malformed_scheduler_address_is_named(tmp_path):
+    pytest.importorskip("distributed")
+    with pytest.raises(ValueError, match="unknown address scheme 'tpc'"):
+        run_batch(write_lab(tmp_path), tmp_path / "out", scheduler="tpc://127.0.0.1:8786")
+
+
+def test_a_kernel_that_was_not_forked_ends_with_its_parent(tmp_path, gate):
+    with started("kmlab", "refresh", write_notebook(tmp_path / "n.ipynb", GATED)) as refresh:
+        (kernel,) = waiting_kernels(gate, 1)
+        refresh.kill()
+    wait_for(lambda: ended(kernel), seconds=30)

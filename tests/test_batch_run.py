@@ -84,6 +84,13 @@ def test_a_change_to_kmlab_or_its_data_reruns(tmp_path):
     assert tokens[0] == tokens[1] and len(set(tokens)) == 3
 
 
+def test_a_run_during_which_kmlab_changed_is_not_reused(tmp_path, monkeypatch):
+    path, original = write_lab(tmp_path, TOKEN), runner.software()
+    edits = [original | {"code": "edited"}, original]
+    monkeypatch.setattr(runner, "software", lambda: edits.pop() if edits else original)
+    assert [run_batch(path, tmp_path / "out").ran for _ in range(3)] == [1, 1, 0]
+
+
 def test_failures_are_reported_stop_nothing_and_are_never_reused(tmp_path, capsys):
     code = """import os, sys, time
 if name == "raises": 1 / 0

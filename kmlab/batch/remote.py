@@ -25,6 +25,7 @@ class Cluster:
         for name in ("distributed", "distributed.client"):
             logging.getLogger(name).setLevel(logging.CRITICAL)  # what matters is raised
         warnings.filterwarnings("ignore", "Sending large graph")
+        distributed.comm.get_address_host_port(address)  # a client with a malformed one hangs as it closes
         try:
             self.client = distributed.Client(address, timeout=10, set_as_default=False)
         except OSError:

@@ -87,11 +87,14 @@ def _run_all(
         inputs = {name: content[path] for name, path in run.inputs.items() if not Path(name).is_absolute()}
         job = Job(run.title, run.experiment.notebook.source, run.injected, inputs, run.experiment.timeout)
         try:
-            return ingredients, workers.perform(job)
+            outcome = workers.perform(job)
         except OSError:  # a full disk or a lost cluster would fail the other runs too
             raise
         except Exception as error:
-            return ingredients, Outcome(f"{type(error).__name__}: {error}")
+            outcome = Outcome(f"{type(error).__name__}: {error}")
+        if software() != tools:
+            ingredients["code"] = "changed during the batch"  # the run may have used either
+        return ingredients, outcome
 
     with ThreadPoolExecutor(workers.slots) as pool, closing(workers), tqdm(total=len(due), unit="run") as bar:
         try:
