@@ -2,49 +2,153 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from tqdm import tqdm
 
-from .fit import Fit, kmeans
-from .metrics import silhouette
-from .points import as_matrix
+from .evidence import CLEAR, Evidence
+from .fit import QUIET_SECONDS, Fit, kmeans
+from .kernels import Array
+from .kernels.threads import map_threads
+from .metrics import EXACT_ROWS, silhouette
+from .partition import nearest
+from .points import Points, as_points, require_distinct, whole_number
+from .sample import telling_rows
+from .seeding import Seed, generator
+
+SCOUTS = (3, 5, 7, 10, 15, 22, 32, 47, 68, 100)  # the values of k at which the default range may end
+MAX_K = 1000
+SAMPLE_ROWS = 8000
+RESAMPLES = 8
 
 
 @dataclass(frozen=True, eq=False)
 class Choice:
     k: int  # 1 means no clear clusters
     runner_up: int | None
-    table: pd.DataFrame
-    stability: float
-    fit: Fit
-    summary: str
+    table: pd.DataFrame  # a row for each k: sse, calinski_harabasz, silhouette, elbow, gap, score
+    stability: float  # from 0 to 1; see `stability`
+    fit: Fit  # of all rows, with the chosen k
+
+    @property
+    def summary(self) -> str:
+        if self.k == 1:
+            return f"There are no clear clusters for any k up to {self.table.index[-1]}."
+        score = self.table["score"]
+        strength = "strong" if score[self.k] >= 0.6 else "moderate" if score[self.k] >= 0.15 else "weak"
+        rival = (
+            f"; {self.runner_up} is also plausible"
+            if score.get(self.runner_up, 0) > score[self.k] / 3
+            else ""
+        )
+        return f"There is {strength} evidence for {self.k} clusters{rival}."
+
+    def __repr__(self) -> str:
+        return f"<Choice of k={self.k}, runner-up {self.runner_up}, stability {self.stability:.2f}>"
 
 
-def choose_k(X: ArrayLike, ks: Iterable[int] | None = None, seed: int = 0) -> Choice:
-    """Fit each k and pick the one that most outdoes uniform data of the same spread."""
-    X, rng = as_matrix(X, "X"), np.random.default_rng(seed)
-    rows = X[rng.permutation(len(X))[:8000]]
-    n, most = len(rows), len(np.unique(rows, axis=0))
-    ks = sorted({1, *(range(1, min(20, n // 4, most - 1) + 1) if ks is None else ks)})
-    spread = np.linalg.svd(rows - rows.mean(axis=0), compute_uv=False) * (12 / n) ** 0.5
-    uniform = rng.random((n, len(spread))) * spread
-    fits = {k: kmeans(rows, k, seed=seed) for k in ks}
-    sse = pd.Series({k: fit.sse for k, fit in fits.items()}).rename_axis("k")
-    gap = np.log([kmeans(uniform, k).sse for k in ks] / sse)
-    table = pd.DataFrame(
-        {
-            "sse": sse * len(X) / n,
-            "calinski_harabasz": (sse[1] / sse - 1) * (len(X) - sse.index) / (sse.index - 1),
-            "silhouette": {k: silhouette(rows, fits[k].labels) for k in ks[1:]},
-            "score": gap - gap[1],
-        }
-    ).rename_axis("k")
-    k, *others = (table.score - 0.1 * (table.index > 1)).sort_values(ascending=False).index
-    half = kmeans(rows[: max(n // 2, 2 * k)], k)
-    stability = float(pd.crosstab(half.predict(rows), fits[k].labels).max().sum() / n)
-    summary = "There are no clear clusters." if k == 1 else f"The data has {k} clusters."
-    return Choice(
-        int(k), int(others[0]) if others else None, table, stability, kmeans(X, k, seed=seed), summary
-    )
+def choose_k(X: ArrayLike, ks: Iterable[int] | None = None, seed: Seed = 0) -> Choice:
+    """Fit each k and choose the one with the highest score, or 1 if none is clear.
+
+    ks    the values to compare; 1 always takes part. The default is 1 to 10, and as far as 100 if the data
+          calls for it. Values above the number of distinct rows are left out.
+    Beyond 10,000 rows the table is estimated on a sample.
+    """
+    points, rng = as_points(X), generator(seed)
+    seed = seed if isinstance(seed, int | np.integer) else int(rng.integers(2**32))
+    asked = None if ks is None else _checked(ks, points)
+    rows, weights = _sample(points, max(asked or [1]), rng)
+    evidence = Evidence(rows, weights)
+    shown = [
+        k for k in asked or range(1, _reach(rows, weights, evidence, seed) + 1) if k <= evidence.distinct
+    ]
+    needed = sorted({j for k in shown for j in range(k - 1, k + 3) if 1 <= j <= evidence.distinct})
+    typical = rng.random(len(rows)) < weights / weights.max()  # undoes the sample's taste for far rows
+    affordable = int(np.clip(np.sqrt(1e9 / (rows.shape[1] + 8)), 2000, EXACT_ROWS))
+
+    def measure(k: int) -> tuple[float, float]:
+        fit = kmeans(rows, k, weights=weights, seed=seed, progress=False)
+        bar.update()
+        if k == 1 or k not in shown:
+            return fit.sse, np.nan
+        labels = np.where(typical | (fit.sizes[fit.labels] < 30), fit.labels, -1)
+        return fit.sse, silhouette(rows, labels, seed, affordable)
+
+    with tqdm(needed, "choosing k", leave=False, delay=QUIET_SECONDS, disable=rows.size < 3e5) as bar:
+        errors, widths = np.array(map_threads(measure, needed)).T
+    sse, k = dict(zip(needed, errors, strict=True)), np.array(needed)
+    elbow, gap = np.array([(evidence.elbow(j, sse), evidence.gap(j, sse[j])) for j in needed]).T
+    with np.errstate(divide="ignore", invalid="ignore"):
+        variance_ratio = (errors[0] / errors - 1) * (len(points.X) - k) / (k - 1)
+    columns = {"sse": errors / points.scale / points.scale, "calinski_harabasz": variance_ratio}
+    columns |= {"silhouette": widths, "elbow": elbow, "gap": gap, "score": elbow * gap}
+    table = pd.DataFrame(columns, pd.Index(k, name="k")).loc[shown]
+
+    score = dict(zip(needed, elbow * gap, strict=True))
+    best = max(shown, key=lambda j: score[j] if j > 1 else CLEAR)
+    others = [
+        (score[j] * (score[j] > score[best] / 10), widths[needed.index(j)], j)
+        for j in shown
+        if j not in (1, best)
+    ]
+    runner_up = max(others)[-1] if others else None
+    steadiness = _stability(rows, weights, best, rng)
+    return Choice(best, runner_up, table, steadiness, kmeans(points.X, best, seed=seed))
+
+
+def stability(X: ArrayLike, k: int, seed: Seed = 0) -> float:
+    """How much of each cluster comes back when the rows are resampled: the mean Jaccard overlap, from 0 to 1."""
+    rng = generator(seed)
+    return _stability(*_sample(as_points(X), whole_number(k, "k", 1), rng), k, rng)
+
+
+def _stability(rows: Array, weights: Array, k: int, rng: np.random.Generator) -> float:
+    if k == 1:
+        return 1.0
+    # Random weights are a bootstrap that drops no row, so k clusters can always be made.
+    draws = [weights, *(weights * rng.standard_exponential((RESAMPLES, len(rows))))]
+    first, *others = map_threads(lambda drawn: kmeans(rows, k, weights=drawn, progress=False).labels, draws)
+    shared = np.array([np.bincount(first * k + other, weights, k * k).reshape(k, k) for other in others])
+    either = shared.sum(axis=1, keepdims=True) + shared.sum(axis=2, keepdims=True) - shared
+    return float((shared / either).max(axis=2).mean())
+
+
+def _checked(ks: Iterable[int], points: Points) -> list[int]:
+    if not isinstance(ks, Iterable):
+        raise ValueError(f"ks must be several values of k, such as range(2, 11), not {ks!r}")
+    values = [whole_number(k, "each of ks", 1) for k in islice(ks, MAX_K + 1)]
+    if not values or max(*values, len(values)) > MAX_K:
+        raise ValueError(f"ks must hold one or more values from 1 to {MAX_K:,}")
+    require_distinct(points, min(values))
+    return sorted({1, *values})
+
+
+def _sample(points: Points, k: int, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Weighted rows that stand for all, in the points' frame, where no sum of squares underflows."""
+    X, count = points.X, max(SAMPLE_ROWS, 40 * k)
+    weights = np.ones(len(X))
+    if len(X) > max(EXACT_ROWS, count):
+        middle = X.mean(axis=0, dtype=np.float64, keepdims=True)
+        picked, weights = telling_rows(nearest(points, middle), middle, count, rng)
+        X = X[picked]
+    return (X - points.origin) * points.scale + 0.0, weights  # adding 0 makes -0.0 the same as 0.0
+
+
+def _reach(rows: Array, weights: Array, evidence: Evidence, seed: Seed) -> int:
+    """The end of the default range: one scout beyond the last whose quick fit gains on uniform data."""
+    most = min(evidence.n // 2, evidence.distinct)
+
+    def scout(k: int) -> float:
+        quick = kmeans(rows, k, search=False, weights=weights, max_iter=30, seed=seed, progress=False)
+        return evidence.lead(k, quick.sse)
+
+    reach, longest = 10, 0.0
+    leads = map_threads(scout, [k for k in SCOUTS if k <= most])
+    for lead, beyond in zip(leads, (*SCOUTS[1:], SCOUTS[-1]), strict=False):
+        if lead > longest + min(0.1, longest / 5):
+            reach = max(reach, beyond)
+        longest = max(longest, lead)
+    return max(1, min(reach, most))

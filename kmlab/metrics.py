@@ -7,7 +7,7 @@ from .kernels import Array
 from .kernels.lanes import LANES
 from .kernels.pairs import distance_sums
 from .kernels.threads import share
-from .points import as_matrix, magnitude
+from .points import as_matrix, magnitude, whole_number
 from .seeding import Seed, generator
 
 EXACT_ROWS = 10_000
@@ -15,14 +15,14 @@ LEAST_SAMPLED = 50  # of any cluster that has as many
 BATCH = 8 * LANES
 
 
-def silhouette(X: ArrayLike, labels: ArrayLike, seed: Seed = 0) -> float:
+def silhouette(X: ArrayLike, labels: ArrayLike, seed: Seed = 0, exact_rows: int = EXACT_ROWS) -> float:
     """The mean silhouette of the rows, less those labelled -1.
 
-    Beyond 10,000 rows it is estimated, to about 0.002, on a sample that holds rows of every cluster.
+    Beyond `exact_rows` it is estimated on a sample of about that size, with rows of every cluster.
     """
     matrix, clusters = _checked(X, labels)
     rng, sizes = generator(seed), np.array([len(members) for members in clusters])
-    quotas = np.maximum(LEAST_SAMPLED, sizes * EXACT_ROWS // sizes.sum())
+    quotas = np.maximum(LEAST_SAMPLED, sizes * whole_number(exact_rows, "exact_rows", 1) // sizes.sum())
     clusters = [
         rng.choice(members, quota, replace=False) if quota < len(members) else members
         for members, quota in zip(clusters, quotas, strict=True)
