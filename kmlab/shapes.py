@@ -28,7 +28,9 @@ def stretched(severity: float = 1.0, seed: int = 0) -> Labelled:
 
 def unequal_spread(severity: float = 1.0, seed: int = 0) -> Labelled:
     """Two tight groups beside one that swells."""
-    return _blobs([(0, 0), (5, 1), (5, -1)], [(0.25 + 2 * severity,) * 2, (0.25, 0.25), (0.25, 0.25)], seed)
+    return _blobs(
+        [(0, 0), (6, 0.9), (6, -0.9)], [(0.25 + 2.5 * severity,) * 2, (0.25, 0.25), (0.25, 0.25)], seed
+    )
 
 
 def unequal_units(severity: float = 1.0, seed: int = 0) -> Labelled:

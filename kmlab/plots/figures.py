@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from math import ceil
 from typing import TYPE_CHECKING
 
-import numpy as np
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
+from kmlab.fit import Fit
 from kmlab.plots.points import Stage
 from kmlab.plots.run import frames
 from kmlab.plots.style import INK, WRONG, Picture, styled
@@ -17,17 +17,15 @@ from kmlab.plots.style import INK, WRONG, Picture, styled
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from kmlab.fit import Fit
 
-
-def scatter(X: ArrayLike, result: Fit | np.ndarray | None = None, title: str = "") -> Picture:
+def scatter(X: ArrayLike, result: Fit | ArrayLike | None = None, title: str = "") -> Picture:
     """The points: grey, coloured by an array of labels, or coloured by a fit and with its centres."""
     return side_by_side(X, {title: result})
 
 
 @styled()
 def side_by_side(
-    X: ArrayLike, results: Mapping[str, Fit | np.ndarray | None], trails: bool = False
+    X: ArrayLike, results: Mapping[str, Fit | ArrayLike | None], trails: bool = False
 ) -> Picture:
     """A titled `scatter` for each result. With `trails`, traced fits show how their centres travelled."""
     stage, columns = Stage(X), min(len(results), 4)
@@ -37,13 +35,11 @@ def side_by_side(
     for number, (title, result) in enumerate(results.items(), 1):
         ax = stage.add_axes(picture, rows, columns, number, ticks=columns < 3)
         ax.set_title(title, fontsize=10 if columns < 3 else 9)
-        if result is None or isinstance(result, np.ndarray):
-            labels, path = result, None
+        if isinstance(result, Fit):
+            labels: ArrayLike | None = result.labels
+            path = frames(stage.X, result)[-1].path if trails and result.steps else (result.centers,)
         else:
-            labels, path = (
-                result.labels,
-                frames(result.steps)[-1].path if trails and result.steps else result.centers[None],
-            )
+            labels, path = result, ()
         stage.draw(ax, labels, path, scale=min(1, width / 3))
     return picture
 
@@ -51,12 +47,13 @@ def side_by_side(
 @styled()
 def passes(X: ArrayLike, fit: Fit, most: int = 4) -> Picture:
     """The first passes of a traced run: assignment above, update below."""
-    stage, film = Stage(X), frames(fit.steps)[1 : 2 * most + 1]
+    stage = Stage(X)
+    film = frames(stage.X, fit)[1 : 2 * most + 1]
     columns = len(film) // 2
     picture = Picture(2 * columns, 4.8, "compressed")
     for index, frame in enumerate(film):
         ax = stage.add_axes(picture, 2, columns, index % 2 * columns + index // 2 + 1, ticks=False)
-        ax.set_title(f"{frame.name}\nSSE {frame.sse:.5g}", fontsize=9)
+        ax.set_title(f"{frame.name}\n{frame.score}", fontsize=9)
         stage.draw(ax, frame.labels, frame.path[-1 - index % 2 :], scale=0.7)
     return picture
 

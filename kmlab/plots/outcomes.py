@@ -1,10 +1,8 @@
 """Figures of many runs: which went wrong, how often, and from where."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from math import ceil, sqrt
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.colors import ListedColormap, LogNorm
@@ -15,9 +13,7 @@ from numpy.typing import ArrayLike
 from kmlab.plots.points import Stage, draw_points, sample
 from kmlab.plots.run import RunPicture
 from kmlab.plots.style import GREY, INK, WRONG, Picture, color, styled
-
-if TYPE_CHECKING:
-    from kmlab.trials import Trials
+from kmlab.trials import Trials
 
 
 def describe_rate(trials: Trials) -> str:
@@ -42,7 +38,7 @@ def gallery(X: ArrayLike, trials: Trials, most: int = 100) -> Picture:
         ax.add_artist(Rectangle((x + 0.03, y + 0.03), 0.94, 0.94, ec=ink, fc=tint, lw=1.6 if wrong else 0.4))
         ax.text(x + 0.08, y + 0.82, f"{run} wrong" if wrong else str(run), color=ink, fontsize=7)
     labels = np.concatenate([trials.labels(run)[stage.rows[some]] for run in range(count)])
-    draw_points(ax, np.concatenate([cell + corner for corner in corners]), labels, size=2.4)
+    draw_points(ax, np.concatenate([cell + corner for corner in corners]), labels, scale=np.sqrt(count) / 2.3)
     return picture
 
 
@@ -71,7 +67,7 @@ def wavering(X: ArrayLike, trials: Trials, named: int = 5) -> Picture:
     stage, picture = Stage(X, dims=2), Picture(4.6, 4.6)
     ax = stage.add_axes(picture)
     ax.set_title("Share of right runs that put a point elsewhere")
-    stage.draw(ax, trials.best.labels, trials.best.centers[None])
+    stage.draw(ax, trials.best.labels, [trials.best.centers])
     share = trials.wavering()[stage.rows]
     ax.plot(*stage.points[share > 0].T, "o", color=INK, markersize=11, fillstyle="none")
     for row in np.argsort(-share)[: min(named, np.count_nonzero(share))]:
@@ -96,8 +92,10 @@ class TrialsPicture(RunPicture):
         squares = np.pad(trials.wrong * 1.0, (0, -runs % columns), constant_values=np.nan)
         for artist in [*self.tally.collections, *self.tally.patches]:
             artist.remove()
-        look = {"cmap": ListedColormap(["#d5dbe1", WRONG]), "ec": "white", "lw": 10 / columns}
-        self.tally.pcolormesh(squares.reshape(-1, columns), vmin=0, vmax=1, **look)
+        shades = ListedColormap(["#d5dbe1", WRONG])
+        self.tally.pcolormesh(
+            squares.reshape(-1, columns), cmap=shades, vmin=0, vmax=1, ec="w", lw=10 / columns
+        )
         self.tally.add_patch(Rectangle((run % columns, run // columns), 1, 1, fill=False, ec=INK, lw=1.5))
         self.tally.set(xlim=(-0.1, columns + 0.1), ylim=(columns / 2 + 0.6, -0.1), aspect=1)
         self.tally.set_title(f"{trials.wrong.sum():,} of {runs:,} runs wrong (red)")
@@ -119,7 +117,7 @@ class MapPicture(RunPicture):
         self.place(self.plane, 0.5, 1.75, 3.2, 3.2)
         self.place(self.map, 4.1, 1.75, 3.2, 3.2)
         self.place(key.ax, 7.38, 1.75, 0.1, 3.2)
-        self.place(self.curve, 0.75, 0.45, 6.55, 0.8)
+        self.place(self.curve, 0.85, 0.45, 6.45, 0.8)
 
     @styled()
     def show_map(self, trials: Trials, title: str, points: int) -> None:

@@ -1,6 +1,6 @@
 """Points, centres and their territories on a pair of axes. Still and live figures both draw with these."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from kmlab.plots.style import GREY, INK, WRONG, color, marker
+from kmlab.points import as_matrix, magnitude
 
 MOST_POINTS = 20_000  # more would only be slower, not clearer
 
@@ -28,35 +29,43 @@ def projection(X: np.ndarray, dims: int = 2) -> Callable[[np.ndarray], np.ndarra
     mean = some.mean(axis=0)
     axes = np.linalg.eigh((some - mean).T @ (some - mean)).eigenvectors[:, : -dims - 1 : -1]
     axes *= np.sign(axes[np.abs(axes).argmax(axis=0), range(dims)])  # or machines would differ by a mirror
-    return lambda rows: (rows - mean) @ axes
+    return lambda rows: rows @ axes - mean @ axes
 
 
-def draw_points(ax: Any, points: np.ndarray, labels: np.ndarray, size: float | None = None) -> list[Artist]:
+def require_match(X: np.ndarray, labels: ArrayLike | None, *centers: np.ndarray) -> None:
+    rows_differ = labels is not None and np.shape(labels) != X.shape[:1]
+    if rows_differ or any(each.shape[1] != X.shape[1] for each in centers):
+        raise ValueError(
+            f"this result was not made from X, which has {len(X):,} rows of {X.shape[1]} numbers"
+        )
+
+
+def draw_points(ax: Any, points: np.ndarray, labels: np.ndarray, scale: float = 1) -> list[Artist]:
     """One line of markers for each label, in order. Negative labels are grey."""
     rows = sample(len(points))
     points, labels = points[rows], labels[rows]
-    size = size or float(np.clip(50 / np.sqrt(len(points)), 1.2, 5.5))
-    look = {"linestyle": "", "markersize": size, "markeredgewidth": 0}
+    look = {"linestyle": "", "markersize": np.clip(50 * scale / np.sqrt(len(points)), 1.2, 5.5), "mew": 0}
     return [
-        ax.plot(*points[labels == j].T, color=color(j), marker=marker(j), **look)[0]
-        for j in np.unique(labels)
+        ax.plot(*points[labels == j].T, c=color(j), marker=marker(j), **look)[0] for j in np.unique(labels)
     ]
 
 
 class Stage:
-    """A data set as the figures see it: flattened if need be, in a box that also holds the rows `around`."""
+    """A data set as figures see it: flattened if need be, in a box that also holds the centres `around`."""
 
-    def __init__(self, X: ArrayLike, dims: int | None = None, around: np.ndarray | None = None) -> None:
-        X = np.asarray(X).reshape(np.shape(X)[0], -1)
+    def __init__(self, X: ArrayLike, dims: int | None = None, around: Sequence[np.ndarray] = ()) -> None:
+        X = as_matrix(X, "X")
+        require_match(X, None, *around)
+        magnitude(X, "X")  # names a missing or infinite value
         self.dims = dims or (3 if X.shape[1] == 3 else 2)
         self.project = projection(X, self.dims)
         self.hold(X)
-        held = self.points if around is None else np.vstack([self.points, self.project(around)])
-        low, high = np.nanmin(held, axis=0), np.nanmax(held, axis=0)
+        held = np.vstack([self.project(rows) for rows in (X, *around)])
+        low, high = held.min(axis=0), held.max(axis=0)
         span = high - low
-        # Equal scales keep distances true to the eye, unless they would squeeze the data into a line.
-        span = np.where(span.max() < 12 * span, span.max(), span) if span.min() else span * 0 + span.max()
-        self.span = 1.12 * np.where(span > 0, span, 1)
+        # Equal scales keep distances true to the eye, unless they would squeeze a direction out of sight.
+        squeezed = (span > 0) & (12 * span < span.max())
+        self.span = 1.12 * np.where(squeezed, span, span.max() or 1)
         self.low, self.high = (low + high - self.span) / 2, (low + high + self.span) / 2
 
     def hold(self, X: np.ndarray) -> None:
@@ -87,17 +96,17 @@ class Stage:
         ax.set_xlabel("\n".join(notes), color=GREY, fontsize=7, labelpad=1)
 
     def draw(
-        self, ax: Any, labels: np.ndarray | None = None, path: np.ndarray | None = None, scale: float = 1
+        self, ax: Any, labels: ArrayLike | None = None, path: Sequence[np.ndarray] = (), scale: float = 1
     ) -> list[Artist]:
-        """Draw the points and the centres, whose places so far are `path` (places, k, d)."""
-        labels = np.full(len(self.rows), -1) if labels is None else labels[self.rows]
-        size = np.clip(50 * scale / np.sqrt(len(labels)), 1.2, 5.5)
-        artists = draw_points(ax, self.points, labels, size)
-        if path is None:
+        """Draw the points, and the centres with the `path` of places that they have been."""
+        require_match(self.X, labels, *path)
+        labels = np.full(len(self.rows), -1) if labels is None else np.asarray(labels)[self.rows]
+        artists = draw_points(ax, self.points, labels, scale)
+        if not path:
             return artists
         if self.X.shape[1] == self.dims == 2:  # in a projection, borders between clusters are not lines
-            artists.append(ax.add_collection(self._regions(path[-1]), autolim=False))
-        for j, places in enumerate(self.project(path).swapaxes(0, 1)):
+            artists.append(ax.add_collection(self.regions(path[-1]), autolim=False))
+        for j, places in enumerate(np.stack([self.project(centers) for centers in path], axis=1)):
             trail = places[np.isfinite(places[:, 0])]
             if len(trail) > 1:
                 artists += ax.plot(*trail.T, ".-", c=color(j), lw=1.5 * scale, ms=5 * scale, mfc=INK, mec=INK)
@@ -106,11 +115,11 @@ class Stage:
             artists += ax.plot(*trail[-1:].T, markersize=13 * scale, markeredgecolor=INK, zorder=3, **look)
         return artists
 
-    def _regions(self, centers: np.ndarray) -> PolyCollection:
+    def regions(self, centers: np.ndarray) -> PolyCollection:
         """The Voronoi regions: the part of the plane that is nearest to each centre."""
         from scipy.spatial import Voronoi
 
-        alive = np.flatnonzero(np.isfinite(centers[:, 0]))
+        alive = np.flatnonzero(np.isfinite(centers[:, 0])).tolist()
         unit = self.span.max()
         far = [[-50, -50], [-50, 50], [50, -50], [50, 50]]  # four distant extras close the outer regions
         diagram = Voronoi(np.vstack([(centers[alive] - self.low) / unit, far]))

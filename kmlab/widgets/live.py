@@ -116,9 +116,10 @@ class Live(ipywidgets.VBox):
 def _canvas(picture: Picture) -> ipywidgets.Widget:
     """An ipympl canvas for this one figure, leaving the notebook's backend as it is."""
     backend = matplotlib.get_backend()
-    from ipympl.backend_nbagg import Canvas, FigureManager
+    with matplotlib.rc_context():
+        from ipympl.backend_nbagg import Canvas, FigureManager
 
-    matplotlib.use(backend)  # importing ipympl switches it
+        matplotlib.use(backend)  # importing ipympl switches it
     canvas = Canvas(picture)
     FigureManager(canvas, 0)
     canvas.header_visible = canvas.footer_visible = canvas.toolbar_visible = canvas.resizable = False

@@ -1,5 +1,6 @@
 """Step through a run of the real solver, half a pass at a time."""
 
+from asyncio import TimerHandle
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
@@ -8,10 +9,9 @@ from numpy.typing import ArrayLike
 
 from kmlab import tutorials
 from kmlab.fit import Fit
-from kmlab.lloyd import Step
 from kmlab.plots.outcomes import TrialsPicture, describe_rate
 from kmlab.plots.points import Stage
-from kmlab.plots.run import RunPicture, frames
+from kmlab.plots.run import RunPicture
 from kmlab.seeding import STARTS
 from kmlab.trials import Trials, repeat
 from kmlab.widgets.live import SNUG, Live, button, later, slider
@@ -22,18 +22,18 @@ BEAT = 0.6  # seconds for which a frame is shown in play
 class Player(Live):
     """The pass slider and its buttons, under rows of `settings`.
 
-    `solve()` gives a run's steps and a sentence about it. It is called again only when a setting changes.
+    `solve()` gives a traced fit and a sentence about it. It is called again only when a setting changes.
     """
 
     def __init__(
         self,
         picture: RunPicture,
-        solve: Callable[[], tuple[Sequence[Step], str]],
+        solve: Callable[[], tuple[Fit, str]],
         settings: Sequence[Sequence[ipywidgets.Widget]],
         mouse: bool = False,
     ) -> None:
         self._run, self._solve, self._solved = picture, solve, False
-        self._next_beat = None
+        self._next_beat: TimerHandle | None = None
         self.position = slider("pass", 0, 0, 1, 0.5)
         self.position.readout_format = ".1f"
         self.play = ipywidgets.ToggleButton(description="Play", icon="play", layout={"width": "6.5em"})
@@ -58,11 +58,11 @@ class Player(Live):
     def solve(self) -> None:
         """Bring the run up to date with the settings. A new run is shown at its end."""
         if not self._solved:
-            steps, self._remark = self._solve()
-            self._run.load(frames(steps))
+            self.fit, self._remark = self._solve()
+            self._run.load(self.fit)
             self._solved = True
-            self.position.max = len(steps)
-            self.position.value = len(steps)
+            self.position.max = len(self.fit.steps)
+            self.position.value = len(self.fit.steps)
 
     def compose(self) -> tuple[RunPicture, str]:
         self.solve()
@@ -108,9 +108,9 @@ def player(
     """Sliders over `recipe(X, k, init=init, seed=seed)`, which must give a traced fit."""
     controls = clusters, luck, start = settings(k, seed, init)
 
-    def solve() -> tuple[Sequence[Step], str]:
+    def solve() -> tuple[Fit, str]:
         fit = recipe(X, clusters.value, init=start.value, seed=luck.value)
-        return fit.steps, remark(fit)
+        return fit, remark(fit)
 
     view = Player(RunPicture(Stage(X)), solve, [controls])
     view.position.value = 1
@@ -130,11 +130,11 @@ def replay(X: ArrayLike, k: int, runs: int = 50, seed: int = 0, init: str = "box
     def current() -> Trials:
         return batch(clusters.value, count.value, start.value, luck.value)
 
-    def solve() -> tuple[Sequence[Step], str]:
+    def solve() -> tuple[Fit, str]:
         trials, run.max = current(), count.value - 1
         picture.show_trials(trials, run.value)
         verdict = "wrong" if trials.wrong[run.value] else "right"
-        return trials.replay(run.value).steps, f"Run {run.value} is {verdict}. {describe_rate(trials)}."
+        return trials.replay(run.value), f"Run {run.value} is {verdict}. {describe_rate(trials)}."
 
     def next_wrong() -> None:
         with view.showing_errors():

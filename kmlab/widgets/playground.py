@@ -1,6 +1,7 @@
 """Place the points and the starting centres by hand, and see where every other start would lead."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import ipywidgets
@@ -8,8 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kmlab import seeding, tutorials
-from kmlab.fit import kmeans
-from kmlab.lloyd import Step
+from kmlab.fit import Fit, kmeans
 from kmlab.plots.outcomes import MapPicture
 from kmlab.plots.points import Stage, sample
 from kmlab.trials import outcome_map
@@ -17,11 +17,14 @@ from kmlab.widgets.live import SNUG, button, slider
 from kmlab.widgets.playback import Player
 
 REACH = 0.04  # how near a click must be to grab a centre, as a share of the picture's width
-MAP_POINTS, MAP_WORK = 1000, 1_000_000  # the most points, and points times runs, that a map may cost
+MAP_POINTS, MAP_WORK = 1000, 3_000_000  # the most points, and points times runs, that a map may cost
 
 
 class Playground(Player):
     """Tutorial 1's k-means on any of `datasets`, with a `start` and points `X` that you can edit."""
+
+    X: np.ndarray
+    start: np.ndarray
 
     def __init__(self, datasets: Mapping[str, ArrayLike], k: int = 4, seed: int = 0) -> None:
         self._datasets = {name: _flat(X) for name, X in datasets.items()}
@@ -30,8 +33,8 @@ class Playground(Player):
         self.k, self.seed = slider("k", k, 1, 10), slider("seed", seed, 0, 99)
         self.selected = slider("centre", 0, 0, k - 1)
         self.across, self.up = slider("left-right", 0, 0, 100), slider("down-up", 0, 0, 100)
-        self._made_from: dict[str, object] = {}
-        self._dragging = self._rescued = False
+        self._made_from: dict[Callable[[], None], object] = {}
+        self._dragging = self._rescuing = False
         self._board = MapPicture(Stage(self._datasets[self.dataset.value]))
         for axis, control in enumerate([self.across, self.up]):
             control.observe(lambda change, axis=axis: self._nudge(axis, change.new), "value")
@@ -48,7 +51,7 @@ class Playground(Player):
         self._edited()
 
     def add(self, point: ArrayLike) -> None:
-        self.X = np.vstack([self.X, point])
+        self.X = np.vstack([self.X, np.asarray(point)])
         self._board.stage.hold(self.X)
         self._edited()
 
@@ -60,12 +63,10 @@ class Playground(Player):
     def rescue(self) -> None:
         """Let the search go on from where the run is stuck, and play what it does."""
         with self.showing_errors():
+            self._rescuing = True
             self.forget()
             self.solve()
-            self._rescued = True
-            self.forget()
-            self.solve()
-            self.position.value = len(self.fit.steps)
+            self.position.value = self._stuck_at
             self.play.value = self.position.value < self.position.max
             self.refresh()
 
@@ -78,39 +79,46 @@ class Playground(Player):
         self.forget()
         self.refresh()
 
-    def _changed(self, name: str, *inputs: object) -> bool:
-        """Whether the inputs of `name` differ from those at the last call."""
-        before, self._made_from[name] = self._made_from.get(name), inputs
-        return before != inputs
+    def _update(self, action: Callable[[], None], *inputs: object) -> None:
+        """Do `action` again if its inputs have changed since it last succeeded."""
+        if self._made_from.get(action) != inputs:
+            action()
+            self._made_from[action] = inputs
 
-    def _play_out(self) -> tuple[Sequence[Step], str]:
-        if self._changed("points", self.dataset.value):
-            self.X = self._datasets[self.dataset.value]
-            self._board.stage = Stage(self.X)
-        if self._changed("start", self.dataset.value, self.k.value, self.seed.value):
-            self.start = seeding.start(self.X, self.k.value, "box", self.seed.value).astype(float)
-            self.selected.max = self.k.value - 1
+    def _play_out(self) -> tuple[Fit, str]:
+        rescuing, self._rescuing = self._rescuing, False
+        self._update(self._take_points, self.dataset.value)
+        self._update(self._take_start, self.dataset.value, self.k.value, self.seed.value)
         stage, centre = self._board.stage, self.selected.value
         self._percent = np.rint(100 * (self.start[centre] - stage.low) / stage.span)
         self.across.value, self.up.value = self._percent
         others = np.delete(self.start, centre, axis=0).tolist()
-        if self._changed("map", self.dataset.value, len(self.X), centre, others):
-            self._draw_map(stage, centre)
-        self.fit = tutorials.bounding_box(self.X, len(self.start), init=self.start)
+        self._update(self._draw_map, self.dataset.value, len(self.X), centre, others)
+
+        fit = tutorials.bounding_box(self.X, len(self.start), init=self.start.copy())
         x, y = self.start[centre]
         remark = f"{len(self.X):,} points. Centre {centre} starts at ({x:.3g}, {y:.3g})."
-        rescued, self._rescued = self._rescued, False
-        if not rescued:
-            return self.fit.steps, remark
-        ends = np.where(np.isnan(self.fit.centers), self.start, self.fit.centers)
-        search = kmeans(self.X, len(ends), init=ends, trace=True, progress=False)
-        gains = [step for step in search.steps if step.sse < self.fit.sse * (1 - 1e-9)]
-        outcome = (
-            f"takes the SSE from {self.fit.sse:.5g} to {search.sse:.5g}" if gains else "finds nothing better"
-        )
-        return [*self.fit.steps, *gains], f"{remark} The search {outcome}."
+        self._stuck_at = len(fit.steps)
+        if not rescuing:
+            return fit, remark
+        ends = np.where(np.isnan(fit.centers), self.start, fit.centers)
+        best = kmeans(self.X, len(ends), init=ends, trace=True, progress=False)
+        gains = tuple(step for step in best.steps if step.sse < fit.sse * (1 - 1e-9))
+        if not gains:
+            return fit, f"{remark} The search finds nothing better."
+        remark += f" The search takes the SSE from {fit.sse:.5g} to {best.sse:.5g}."
+        return replace(best, steps=fit.steps + gains), remark
 
-    def _draw_map(self, stage: Stage, centre: int) -> None:
+    def _take_points(self) -> None:
+        self.X = self._datasets[self.dataset.value]
+        self._board.stage = Stage(self.X)
+
+    def _take_start(self) -> None:
+        self.start = np.array(seeding.start(self.X, self.k.value, "box", self.seed.value))
+        self.selected.max = self.k.value - 1
+
+    def _draw_map(self) -> None:
+        stage, centre = self._board.stage, self.selected.value
         points = self.X[sample(len(self.X), MAP_POINTS)]
         side = min(100, int(np.sqrt(MAP_WORK / len(points))))
         xs, ys = (stage.low + (np.arange(side)[:, None] + 0.5) / side * stage.span).T
