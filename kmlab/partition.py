@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from .kernels import Array, assign, sums, wide
+from .kernels import Array, assign, sums
 from .kernels.threads import share
 from .points import Points
 
@@ -24,7 +24,6 @@ class Partition:
         self._gaps = np.zeros((depth, n), np.float32)
         self._sums = np.zeros((depth, chunks, summed, d + 2))
         self._totals = np.zeros((depth, summed, d + 2))
-        self._table = wide.table(n * with_means, k) if d >= wide.COLUMNS and not runs else None
         self._jobs, self._measured = depth * chunks, depth * n
         self._scan_work, self._row_work = 20 * depth * n, (k + 40) * (d + 3)
         self.points, self.k = points, k
@@ -33,7 +32,7 @@ class Partition:
         self.totals = self._totals[0]  # for each cluster: the weighted sum of X - origin, the mass, the rows
         self.moves = np.zeros((depth, chunks), np.int64)  # how many rows the last `assign` moved
         self.empty = 0  # how many clusters the last `means` found empty
-        self.work = 0.0
+        self.work, self.full_pass = 0.0, self._scan_work + self._measured * self._row_work
 
     def assign(self, centers: Array) -> int:
         """Give each row to its nearest centre, ties to the lowest index. Returns how many rows moved."""
@@ -68,8 +67,11 @@ class Partition:
         """The labels as they are now."""
         return self.labels.copy()
 
-    def costs(self, centers: Array) -> Array:
-        """The SSE of each run times scale^2, which keeps it from underflowing."""
+    def cost(self, centers: Array) -> float:
+        """The SSE times scale^2, which keeps it from underflowing."""
+        return float(self._costs(centers).sum())
+
+    def _costs(self, centers: Array) -> Array:
         X, weights, _, scale = self.points
         costs = np.empty(self._sums.shape[:2])
         arrays = centers.reshape(self._centers.shape), self._labels, costs
@@ -78,7 +80,7 @@ class Partition:
 
     def sse(self, centers: Array) -> Array:
         """The weighted sum of squared distances from the rows to their centres, for each run."""
-        return self.costs(centers) / self.points.scale / self.points.scale
+        return self._costs(centers) / self.points.scale / self.points.scale
 
     def errors(self, centers: Array) -> Array:
         """Each row's squared distance to its centre, times scale^2."""
@@ -89,9 +91,7 @@ class Partition:
 
     def _assign(self, centers: Array) -> int:
         previous, self._centers = self._centers, centers.reshape(self._centers.shape)
-        if self._table and self.work:
-            self._table.wear(self._centers[0], previous[0], self.points.scale)
-        state = self._labels, self._gaps, self._sums, self.moves, self._table
+        state = self._labels, self._gaps, self._sums, self.moves
         step = partial(assign.assign, *self.points, self._centers, previous, *state)
         expected = self._scan_work + self._measured * self._row_work
         moved = self._measured = 0

@@ -1,25 +1,28 @@
 """Small weighted stand-ins for the data, on which starts are drawn and the search is run."""
 
+import math
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
 from .kernels import Array, spread
 from .kernels.lanes import LANES
+from .kernels.threads import BETWEEN_INTERRUPTS
 from .partition import Partition, nearest
-from .points import Points
+from .points import ALL_ONES, Points, as_matrix
 
 
 def is_small(points: Points, k: int) -> bool:
     """Whether the rows are few enough to serve as their own sample."""
-    return len(points.X) <= max(8192, 64 * k)
+    return len(points.X) <= max(8192, 40 * k)
 
 
 class Sample:
     """Weighted rows in the points' frame, laid out for the kernels."""
 
     def __init__(self, points: Points, X: Array, weights: Array) -> None:
-        self.points, self.X = points, X
+        self.points, self.X = points._replace(X=as_matrix(X, "X"), weights=weights), X
         self.rows = np.subtract(X, points.origin, dtype=np.float64)
         self.rows *= points.scale
         self.unit = weights.max()
@@ -30,6 +33,16 @@ class Sample:
     @cached_property
     def tiles(self) -> Array:
         return spread.to_tiles(self.rows, np.zeros(self.X.shape[1]))
+
+    def spread(self, k: int, runs: int, rng: np.random.Generator) -> Array:
+        """k rows for each run, by greedy k-means++."""
+        draws = rng.random((runs, k, 4 * math.ceil((2 + math.log(k)) / 4)))  # they are measured in fours
+        chosen, closest = np.empty((runs, k), np.int64), np.empty_like(self.rough_weights)
+        stride = 1 + int(BETWEEN_INTERRUPTS / (self.rows.size * draws.shape[2]))
+        for run, first in product(range(runs), range(0, k, stride)):
+            last = min(k, first + stride)
+            spread.spread(self.tiles, self.rough_weights, closest, draws[run], chosen[run], first, last)
+        return self.X[chosen]
 
 
 def distinct_rows(points: Points) -> tuple[Array, Array]:
@@ -84,14 +97,35 @@ def seeding_sample(points: Points, k: int, rng: np.random.Generator) -> Sample:
     return Sample(points, points.X[rows], weights)
 
 
-def summary(
-    partition: Partition, centers: Array, count: int, rng: np.random.Generator
-) -> tuple[Array, Array]:
-    """The means and masses of about `count` small cells. Unlike sampled rows, they carry no sampling noise."""
-    points = partition.points
-    sites = points.X[telling_rows(partition, centers, count, rng)[0]].astype(np.float64)
+def summary(partition: Partition, centers: Array, rng: np.random.Generator) -> Points:
+    """The means of many small cells, weighted by their masses. Unlike sampled rows, they carry no sampling noise."""
+    points, k = partition.points, partition.k
+    count = min(max(1024, 64 * k), max(len(points.X) // 16, 16 * k))
+    rows = telling_rows(partition, centers, count, rng)[0]
+    rows = rows[distinct_rows(points._replace(X=as_matrix(points.X[rows], "X"), weights=ALL_ONES))[0]]
+    # A nudge towards the centre breaks the exact ties of gridded data, which are slow to settle.
+    sites = points.X[rows] + rng.uniform(0, 0.02, (len(rows), 1)) * (
+        centers[partition.labels[rows]] - points.X[rows]
+    )
     cells = Partition(points, len(sites))
     cells.assign(sites)
-    means = cells.means()
-    used = cells.totals[:, -1] > 0
-    return means[used], cells.totals[used, -2]
+    means, used = cells.means(), cells.totals[:, -1] > 0
+    return points._replace(X=as_matrix(means[used], "X"), weights=cells.totals[used, -2])
+
+
+def border(partition: Partition, centers: Array) -> tuple[Array, Array, Array]:
+    """The rows nearest to a border between clusters, and the rest of each cluster as one heavy row.
+
+    Returns rows, weights and labels.
+    """
+    points, k = partition.points, partition.k
+    gaps = nearest(points, centers).gaps
+    rows = gaps.argpartition(count := max(2048, 16 * k))[:count]
+    rows.sort()
+    weights = points.weights[rows] if len(points.weights) else np.ones(count)
+    rows, weights = rows[weights > 0], weights[weights > 0]
+    X, labels, rest = points.X[rows], partition.labels[rows], partition.totals.copy()
+    np.subtract.at(rest, labels, np.c_[(X - points.origin) * weights[:, None], weights, np.ones(len(X))])
+    inner = np.flatnonzero((rest[:, -2:] > 0).all(axis=1))
+    means = points.origin + rest[inner, :-2] / rest[inner, -2:-1]
+    return np.vstack([X, means]), np.r_[weights, rest[inner, -2]], np.r_[labels, inner]

@@ -1,126 +1,158 @@
-"""Escapes local optima: move one centre somewhere else, let the points settle, and keep what is better."""
+"""The search: Lloyd's loop, and the ways of getting past the fixed point where it stops.
 
-from collections.abc import Iterator
-from itertools import islice
+Effort is bounded by counting work, never by the clock, so a seed always gives the same result.
+"""
+
+import math
+from collections import deque
+from collections.abc import Generator, Iterator
+from itertools import cycle, islice
 
 import numpy as np
 
-from .kernels import Array, hartigan
-from .kernels.hartigan import JOIN, LABEL, LEAVE, State
-from .kernels.threads import BETWEEN_INTERRUPTS
+from .climb import Climb
+from .kernels import Array
 from .lloyd import Pass, lloyd
-from .partition import Partition
-from .sample import Sample, distinct_rows, is_small, summary
+from .partition import Partition, nearest
+from .sample import border, distinct_rows, is_small, summary
 
-HOPE, PAT, W0, W1, CELLS = 20, 30, 1e8, 40, 64
+Rng = np.random.Generator
 
-
-class Climb:
-    """The best partition of a sample so far, and the attempts to better it."""
-
-    def __init__(self, sample: Sample, labels: Array, k: int) -> None:
-        d = sample.rows.shape[1]
-        self.sample, self.k, self.work = sample, k, 0.0
-        self.data = sample.rows, sample.weights, sample.tiles, sample.rough_weights
-        self.state, self.trial = (
-            State(
-                np.zeros((4, len(sample.rough_weights)), np.float32),
-                np.ones((k, d + 3)),
-                np.empty((k, d), np.float32),
-            )
-            for _ in range(2)
-        )
-        self.state.rows[LABEL, : len(labels)] = labels
-        self.errors = hartigan.rebuild(*self.data[:2], self.state)
-
-    @property
-    def centers(self) -> Array:
-        points = self.sample.points
-        return self.state.clusters[:, :-3] / points.scale + points.origin
-
-    def polish(self) -> bool:
-        """Make single-point moves until none helps. Returns whether any did."""
-        ended, change = False, 0.0
-        while not ended:
-            change, work, ended = hartigan.settle(*self.data, self.state, change, 0.0, BETWEEN_INTERRUPTS)
-            self.work += work
-        self.errors = hartigan.rebuild(*self.data[:2], self.state)
-        return change < 0
-
-    def proposals(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        """Centres to move and rows to move them to: the likeliest first, then more and more at random.
-
-        The likeliest take the centre that would be missed least to the cluster with the most error.
-        """
-        rows = self.state.rows[:, : len(self.errors)]
-        labels = rows[LABEL].astype(np.intp)
-        missed = np.bincount(labels, self.sample.weights * (rows[JOIN] - rows[LEAVE]))
-        rank = np.bincount(labels, -self.errors).argsort().argsort()
-        order = rank.astype(np.min_scalar_type(self.k))[labels].argsort(kind="stable")
-        cumulative = self.errors[order].cumsum()
-        mover, place = rng.random((2, count)) * np.minimum(1, (2 + np.arange(count) / 3) / self.k)
-        return missed.argsort()[(mover * self.k).astype(int)], order[
-            cumulative.searchsorted(place * cumulative[-1])
-        ]
-
-    def relocations(self, budget: float, rng: np.random.Generator) -> Iterator[Array]:
-        """Improve until many tries in a row fail or the work is spent. Yields the centres just after each jump."""
-        patience = int(min(300, PAT * (self.k - 1)))
-        while self.work < budget and (sse := self.errors.sum()) > 0:
-            movers, places = self.proposals(patience, rng)
-            tried, better = 0, False
-            while not better:
-                if tried == patience or self.work >= budget:
-                    return
-                limit = min(budget - self.work, BETWEEN_INTERRUPTS)
-                tries, work, better = hartigan.relocate(
-                    *self.data,
-                    self.state,
-                    self.trial,
-                    movers[tried:],
-                    places[tried:],
-                    sse * 1e-9,
-                    HOPE,
-                    limit,
-                )
-                tried, self.work = tried + tries, self.work + work
-                better = better and hartigan.rebuild(*self.data[:2], self.trial).sum() < sse
-            jumped = self.centers
-            jumped[movers[tried - 1]] = self.sample.X[places[tried - 1]]
-            self.state, self.trial = self.trial, self.state
-            self.polish()
-            yield jumped
+PATIENCE = 30  # failed tries in a row, for each centre up to ten, that end a climb
+RESTARTS = 12
+LONG_DESCENT = 2  # in full passes' worth of work
+JOLTS = 1.0, 0.5, 1.5, 0.25  # in units of the clusters' spread
+MOMENTUM = 0.9
+BORDER_ROUNDS = 3
 
 
-def search(partition: Partition, start: Array, rng: np.random.Generator) -> Iterator[Pass]:
-    """Lloyd's passes from `start`, then the search's improvements, then passes to a fixed point."""
+def search(partition: Partition, start: Array, rng: Rng) -> Iterator[Pass]:
+    """Yield each of Lloyd's passes, and a pass over all rows for each improvement that the search keeps."""
+    if partition.k == 1:
+        return lloyd(partition, start)
+    return (_on_rows if is_small(partition.points, partition.k) else _on_summary)(partition, start, rng)
+
+
+def _on_rows(partition: Partition, start: Array, rng: Rng) -> Iterator[Pass]:
+    step = yield from _follow(lloyd(partition, start))
     points, k = partition.points, partition.k
-    n, d = points.X.shape
-    small = is_small(points, k)
-    for step in islice(lloyd(partition, start), None if small or k == 1 else 2):
-        yield step
-    if k == 1:
+    rows, weights = distinct_rows(points)
+    climb = Climb.of(points, points.X[rows], weights, partition.labels[rows], k)
+    budget = _budget(climb, descent=partition.work / partition.full_pass)
+    if climb.polish():
+        yield (step := _adopt(partition, climb.centers, step.centers, "hartigan"))
+    for jumped in climb.relocations(_patience(k), budget * _first_share(k), rng):
+        yield (step := _adopt(partition, climb.centers, jumped))
+    for rival in _restarts(climb, budget, rng):
+        if rival.cost < climb.cost:
+            climb = rival
+            yield (step := _adopt(partition, climb.centers, climb.centers))
+    if step.moved:
+        yield from lloyd(partition, step.centers)
+
+
+def _on_summary(partition: Partition, start: Array, rng: Rng) -> Iterator[Pass]:
+    points, k = partition.points, partition.k
+    step = yield from _follow(islice(lloyd(partition, start), 2))
+    cells = summary(partition, step.centers, rng)
+    if len(cells.X) <= k:  # so few different rows that each will get a centre of its own
+        yield from lloyd(partition, step.centers)
         return
-    budget = W0 * min(k, 20) / 10 + W1 * n * k * (d + 8)
-    if small:
-        rows, weights = distinct_rows(points)
-        rows, weights = (a[partition.labels[rows].argsort(kind="stable")] for a in (rows, weights))
-        climb = Climb(Sample(points, points.X[rows], weights), partition.labels[rows], k)
-        if climb.polish():
-            step = next(lloyd(partition, climb.centers))._replace(start=step.centers, kind="hartigan")
-            yield step
-        for jumped in climb.relocations(budget, rng):
-            step = next(lloyd(partition, climb.centers))._replace(start=jumped, kind="relocate")
-            yield step
+    coarse = Partition(cells, k)
+    next(lloyd(coarse, step.centers))
+    climb = Climb.of(cells, cells.X, cells.weights, coarse.labels, k)
+    climb.polish()
+    budget = _budget(climb, descent=min(30, len(points.X) / len(cells.X)))
+    deque(climb.relocations(_patience(k), budget * _first_share(k), rng), 0)
+    if nearest(points, climb.centers).cost(climb.centers) < partition.cost(step.centers):
+        yield (step := _adopt(partition, climb.centers, climb.centers))
+    work = partition.work
+    step = yield from _follow(lloyd(partition, step.centers))
+    descent = (partition.work - work) / partition.full_pass
+
+    # The summary cannot tell close rivals apart, so all rows decide between them.
+    rivals = [rival.centers for rival in _restarts(climb, budget, rng) if rival.cost < 1.01 * climb.cost]
+    passes = int(min(30 * descent, 700)) if descent > LONG_DESCENT else 0
+    for centers in _challenge(partition, step.centers, rivals, passes, rng):
+        yield (step := _adopt(partition, centers, centers))
+
+    for _ in range(BORDER_ROUNDS):
         if step.moved:
-            yield from lloyd(partition, step.centers)
-    else:
-        X, weights = summary(partition, step.centers, int(max(1024, CELLS * k)), rng)
-        X.flags.writeable = False
-        cells = Partition(points._replace(X=X, weights=weights), k)
-        next(lloyd(cells, step.centers))
-        order = cells.labels.argsort(kind="stable")
-        climb = Climb(Sample(points, X[order], weights[order]), cells.labels[order], k)
+            step = yield from _follow(lloyd(partition, step.centers))
+        climb = Climb.of(points, *border(partition, step.centers), k)
+        if not climb.polish():
+            return
+        yield (step := _adopt(partition, climb.centers, step.centers, "hartigan"))
+    yield from lloyd(partition, step.centers)
+
+
+def _restarts(first: Climb, budget: float, rng: Rng) -> Iterator[Climb]:
+    """Short climbs from fresh starts, for optima that no single relocation reaches. Yields each new ending."""
+    work, costs, confirmed = first.work, [first.cost], 0
+    for _ in range(RESTARTS):
+        if work >= budget or confirmed == 2:
+            return
+        climb = first.afresh(rng)
         climb.polish()
-        list(climb.relocations(budget, rng))
-        yield from lloyd(partition, climb.centers)
+        deque(climb.relocations(_patience(first.k) // 4, min(budget - work, budget / 8), rng), 0)
+        work += climb.work
+        if math.isclose(climb.cost, min(costs)):
+            confirmed += 1
+        elif not any(math.isclose(climb.cost, cost) for cost in costs):
+            confirmed = 0 if climb.cost < min(costs) else confirmed
+            costs.append(climb.cost)
+            yield climb
+
+
+def _challenge(
+    partition: Partition, best: Array, rivals: list[Array], passes: int, rng: Rng
+) -> Iterator[Array]:
+    """Roll downhill from each rival, then, for `passes`, from jolts of the best centres. Yields each new best."""
+    if not rivals and not passes:
+        return
+    trial, lowest = Partition(partition.points, partition.k), partition.cost(best)
+    spread = math.sqrt(lowest / partition.totals[:, -2].sum() / best.shape[1]) / partition.points.scale
+    strengths = cycle(JOLTS)
+    while rivals or passes > 0:
+        centers = means = (
+            rivals.pop() if rivals else best + next(strengths) * spread * rng.standard_normal(best.shape)
+        )
+        cost = math.inf
+        for done in range(1, 200):
+            previous, means = means, next(lloyd(trial, centers)).centers
+            centers = means + MOMENTUM * (means - previous) if done > 2 else means
+            if done % 4 == 0:
+                before, cost = cost, trial.cost(means)
+                if before - cost <= max(1e-6 * cost, (cost - lowest) / 8):
+                    break
+        passes -= done
+        if cost < lowest * (1 - 1e-6):
+            best, lowest = means, cost
+            yield best
+
+
+def _patience(k: int) -> int:
+    return PATIENCE * min(k - 1, 10)
+
+
+def _first_share(k: int) -> float:
+    """The first climb's share of the budget. With many centres, going on is worth more than starting again."""
+    return min(1.0, 0.25 + k / 64)
+
+
+def _budget(climb: Climb, descent: float) -> float:
+    """The work that all climbs may take: a floor for small data, and more the harder Lloyd's loop found it."""
+    k, (m, d) = climb.k, climb.sample.rows.shape
+    return 1.5e7 * min(k, 20) + max(100, 55 * descent) * m * k * (d + 8)
+
+
+def _adopt(partition: Partition, centers: Array, start: Array, kind: str = "relocate") -> Pass:
+    """Bring all rows to centres that the search has found."""
+    return next(lloyd(partition, centers))._replace(start=start, kind=kind)
+
+
+def _follow(passes: Iterator[Pass]) -> Generator[Pass, None, Pass]:
+    """Yield the passes, then return the last."""
+    for step in passes:
+        yield step
+    return step

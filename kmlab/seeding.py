@@ -1,12 +1,9 @@
 """The four starts."""
 
-import math
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .kernels import Array, spread
-from .kernels.threads import BETWEEN_INTERRUPTS
+from .kernels import Array
 from .points import Points, as_matrix, as_points, magnitude, require_distinct, whole_number
 from .sample import seeding_sample
 
@@ -15,22 +12,7 @@ Seed = int | np.random.Generator | None
 
 def plus_plus(points: Points, k: int, runs: int, rng: np.random.Generator) -> Array:
     """Greedy k-means++: draw a few rows by squared distance to the centres so far, and keep the best."""
-    sample = seeding_sample(points, k, rng)
-    draws = rng.random((runs, k, 4 * math.ceil((2 + math.log(k)) / 4)))  # they are measured in fours
-    chosen, closest = np.empty((runs, k), np.int64), np.empty_like(sample.rough_weights)
-    stride = 1 + int(BETWEEN_INTERRUPTS / (sample.rows.size * draws.shape[2]))
-    for run in range(runs):
-        for first in range(0, k, stride):
-            spread.spread(
-                sample.tiles,
-                sample.rough_weights,
-                closest,
-                draws[run],
-                chosen[run],
-                first,
-                min(k, first + stride),
-            )
-    return sample.X[chosen]
+    return seeding_sample(points, k, rng).spread(k, runs, rng)
 
 
 def random_rows(points: Points, k: int, runs: int, rng: np.random.Generator) -> Array:

@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+index = np.uint64  # an unsigned index spares numba's check for a negative one
 
 _SOURCE_STAMP = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
 

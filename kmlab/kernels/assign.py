@@ -9,22 +9,11 @@
 
 import numpy as np
 
-from . import Array, inner, kernel, wide
-from .distances import (
-    FAR,
-    doubt,
-    every,
-    fill_row,
-    fill_tile,
-    index,
-    keep_two,
-    lane_norms,
-    measure,
-    new_tile,
-    squared_distance,
-)
-from .lanes import LANES, full, load, sqrt, store
+from . import Array, index, inner, kernel
+from .distances import FAR, every, lane_norms, measure, squared_distance
+from .lanes import LANES, full, if_less, load, sqrt, store
 from .sums import add_row, locate
+from .tiles import SPARE, fill_tile, new_tile
 
 
 @inner
@@ -45,9 +34,13 @@ def _rank(tile: Array, d: int, distances: Array, k: int, ranks: Array) -> None:
     """The two rows of `ranks` become each point's nearest centre and its gap."""
     nearest, best, second = full(0), full(FAR), full(FAR)
     for j in range(k):
-        nearest, best, second = keep_two(load(distances, j), j, nearest, best, second)
+        distance = load(distances, j)
+        larger = if_less(distance, best, best, distance)
+        second = if_less(larger, second, larger, second)
+        nearest, best = if_less(distance, best, j, nearest), if_less(distance, best, distance, best)
+    rounding = (sqrt(second) * (d + 16) + sqrt(lane_norms(tile, 0, d)) * 6) * 2.0**-24 + 1e-18
     store(ranks, 0, nearest)
-    store(ranks, 1, sqrt(second) - sqrt(best) - doubt(sqrt(second), sqrt(lane_norms(tile, 0, d)), d))
+    store(ranks, 1, sqrt(second) - sqrt(best) - rounding)
 
 
 @inner
@@ -73,7 +66,6 @@ def assign(
     gaps: Array,  # (runs, n), updated
     sums: Array,  # (runs, chunks, k, d + 2), updated; k is 0 where only labels are wanted
     moves: Array,  # (runs, chunks), set to how many rows moved
-    table: wide.Table | None,  # for data with many columns
     first_job: int,
     last_job: int,
 ) -> tuple[int, int]:
@@ -81,9 +73,7 @@ def assign(
     (n, d), k, chunks = X.shape, centers.shape[1], sums.shape[1]
     tile, distances, ranks, which = new_tile(d), new_tile(k), new_tile(2), every(k)
     rough, wear = np.empty((k, d), np.float32), np.empty(k + 1, np.float32)
-    doubtful = np.empty(n // chunks + LANES + 1, np.uint32)
-    if table is not None:
-        room = wide.prepare(centers[0], origin, scale)
+    doubtful = np.empty(n // chunks + SPARE + 1, np.uint32)
     moved = measured = 0
     for job in range(first_job, last_job):
         run, chunk, first, last = locate(job, chunks, n)
@@ -91,25 +81,23 @@ def assign(
         if job == first_job or chunk == 0:
             _wear(exact, previous[run], scale, wear)
             for j in range(k):
-                fill_row(rough, j, exact, j, origin, scale)
+                for t in range(d):
+                    rough[j, t] = (exact[j, t] - origin[t]) * scale
 
         count = 0
         for i in range(first, last):
             gap[i] = left = gap[i] * np.float32(0.999999) - wear[np.uint32(label[i])]
             doubtful[index(count)] = i
             count += not left > 0
-        for spare in range(count, count + LANES):
+        for spare in range(count, count + SPARE):
             doubtful[spare] = first
         measured, moved_before = measured + count, moved
 
         for start in range(0, count, LANES):
             lanes = min(LANES, count - start)
-            if table is not None:
-                wide.rank(X, doubtful[start : start + lanes], origin, scale, rough, label, table, room, ranks)
-            else:
-                fill_tile(tile, 0, X, doubtful, start, origin, scale)
-                measure(tile, 0, rough, which, k, distances)
-                _rank(tile, d, distances, k, ranks)
+            fill_tile(tile, 0, X, doubtful, start, origin, scale)
+            measure(tile, 0, rough, which, k, distances)
+            _rank(tile, d, distances, k, ranks)
             for lane in range(lanes):
                 i = doubtful[index(start + lane)]
                 gap[i] = left = ranks[index(LANES + lane)]

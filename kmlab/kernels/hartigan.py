@@ -10,18 +10,33 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from . import Array, inner, kernel
-from .distances import FAR, every, index, lane_norms, measure, new_tile, squared_distance
+from . import Array, index, inner, kernel
+from .distances import FAR, every, lane_norms, measure, squared_distance
 from .lanes import LANES, full, if_less, less_bits, load, store
+from .tiles import new_tile
 
 LABEL, LEAVE, TARGET, JOIN = range(4)
 MASS, COUNT, CHANGED = -3, -2, -1
+
+
+class Data(NamedTuple):
+    X: Array  # (m, d)
+    weights: Array
+    tiles: Array  # X again, in float32
+    rough_weights: Array  # the weights again, padded with zeros
 
 
 class State(NamedTuple):
     rows: Array  # (4, m padded), float32: LABEL, what LEAVE saves, the best TARGET, what JOIN costs there
     clusters: Array  # (k, d + 3): the centre, its MASS, its COUNT of rows, and whether it has CHANGED
     rough: Array  # (k, d), float32: the centres again
+
+
+def new_state(data: Data, k: int) -> State:
+    d = data.X.shape[1]
+    return State(
+        np.zeros((4, len(data.rough_weights)), np.float32), np.ones((k, d + 3)), np.empty((k, d), np.float32)
+    )
 
 
 @inner
@@ -79,10 +94,7 @@ def _appraise(weight: Array, label: Array, distances: Array, clusters: Array) ->
 
 @kernel
 def settle(
-    X: Array,
-    weights: Array,
-    tiles: Array,
-    rough_weights: Array,
+    data: Data,
     state: State,
     deficit: float,
     hope: float,
@@ -92,6 +104,7 @@ def settle(
 
     It gives up at the budget, or when `hope` more sweeps like the last would not make up the deficit.
     """
+    X, weights, tiles, rough_weights = data
     (m, d), (rows, clusters, rough), k = X.shape, state, len(state.rough)
     labels, leaves, targets, joins = rows[LABEL], rows[LEAVE], rows[TARGET], rows[JOIN]
     distances, changed, which, work = new_tile(k), every(k), every(k), 0.0
@@ -148,10 +161,7 @@ def _copy(source: Array, target: Array) -> None:
 
 @kernel
 def relocate(
-    X: Array,
-    weights: Array,
-    tiles: Array,
-    rough_weights: Array,
+    data: Data,
     state: State,
     trial: State,
     movers: Array,
@@ -164,7 +174,7 @@ def relocate(
 
     Returns the number of tries, the work, and whether the last try succeeded.
     """
-    work = 0.0
+    X, weights, work = data.X, data.weights, 0.0
     for attempt in range(len(movers)):
         mover, place = np.uint32(movers[attempt]), index(places[attempt])
         _copy(state.rows, trial.rows)
@@ -183,7 +193,7 @@ def relocate(
             trial.clusters[mover, MASS] = 0
             deficit += _effect(X, place, -weights[place], trial.clusters, own)
             _move(X, place, weights[place], trial, mover)
-            deficit, spent, _ = settle(X, weights, tiles, rough_weights, trial, deficit, hope, budget)
+            deficit, spent, _ = settle(data, trial, deficit, hope, budget)
             work += spent
             if deficit < 0:
                 return attempt + 1, work, True
@@ -193,9 +203,9 @@ def relocate(
 
 
 @kernel
-def rebuild(X: Array, weights: Array, state: State) -> Array:
+def rebuild(data: Data, state: State) -> Array:
     """Work the clusters out afresh from the labels. Returns each row's share of the SSE."""
-    rows, clusters, rough = state
+    X, weights, (rows, clusters, rough) = data.X, data.weights, state
     (m, d), errors = X.shape, np.empty(len(X))
     for j in range(len(clusters)):
         for t in range(d + 2):

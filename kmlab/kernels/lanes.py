@@ -5,7 +5,7 @@ itself in every lane. LLVM splits the lanes over whatever registers the processo
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from llvmlite import ir
@@ -25,6 +25,16 @@ _lanes = _LanesType("lanes")
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
+def shuffle(builder: Any, a: Any, b: Any, order: Sequence[int]) -> Any:
+    """The elements of a and then b, picked in the given order."""
+    return builder.shuffle_vector(a, b, ir.VectorType(ir.IntType(32), len(order))(list(order)))
+
+
+def splat(builder: Any, number: Any, count: int) -> Any:
+    one = builder.insert_element(ir.VectorType(number.type, 1)(None), number, ir.IntType(32)(0))
+    return shuffle(builder, one, one, [0] * count)
+
+
 def _operation(operands: tuple[Any, ...], emit: Callable[..., Any], result: Any = _lanes) -> Any:
     """The signature and code of `emit(builder, *vectors)`, with plain numbers copied to every lane."""
 
@@ -32,9 +42,7 @@ def _operation(operands: tuple[Any, ...], emit: Callable[..., Any], result: Any 
         def widen(value: Any, kind: Any) -> Any:
             if kind == _lanes:
                 return value
-            number = context.cast(builder, value, kind, types.float32)
-            first = builder.insert_element(_VECTOR(None), number, ir.IntType(32)(0))
-            return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+            return splat(builder, context.cast(builder, value, kind, types.float32), LANES)
 
         return emit(builder, *map(widen, values, signature.args))
 
@@ -42,9 +50,17 @@ def _operation(operands: tuple[Any, ...], emit: Callable[..., Any], result: Any 
 
 
 def _row_address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    kind, data = signature.args[0], values[0]
+    if isinstance(kind, types.Array):
+        data = context.make_array(kind)(context, builder, data).data
     row = context.cast(builder, values[1], signature.args[1], types.intp)
     return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [row])
+
+
+@intrinsic
+def registers(_: Any) -> Any:
+    """Eight local rows for `load` and `store`. LLVM keeps them in registers once it has unrolled the loops."""
+    return types.CPointer(_lanes)(), lambda c, builder, s, v: cgutils.alloca_once(builder, _VECTOR, size=8)
 
 
 @intrinsic
@@ -85,21 +101,13 @@ def less_bits(_: Any, a: Any, b: Any) -> Any:
     return _operation((a, b), emit, types.int64)
 
 
-def _call(builder: Any, name: str, result: Any, lanes: Any) -> Any:
-    kind = ir.FunctionType(result, [_VECTOR])
-    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32")
-    return builder.call(function, [lanes], fastmath=["nnan"] * (result != _VECTOR))
-
-
 @intrinsic
 def sqrt(_: Any, lanes: Any) -> Any:
-    return _operation((lanes,), lambda builder, a: _call(builder, "sqrt", _VECTOR, a))
+    def emit(builder: Any, lanes: Any) -> Any:
+        name, kind = f"llvm.sqrt.v{LANES}f32", ir.FunctionType(_VECTOR, [_VECTOR])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [lanes])
 
-
-@intrinsic
-def smallest(_: Any, lanes: Any) -> Any:
-    """The least of the lanes, none of which may be NaN."""
-    return _operation((lanes,), lambda b, a: _call(b, "vector.reduce.fmin", ir.FloatType(), a), types.float32)
+    return _operation((lanes,), emit)
 
 
 @intrinsic
@@ -108,8 +116,7 @@ def total(_: Any, lanes: Any) -> Any:
 
     def emit(builder: Any, lanes: Any) -> Any:
         while half := lanes.type.count // 2:
-            kind = ir.VectorType(ir.IntType(32), half)
-            low, high = (builder.shuffle_vector(lanes, lanes, kind([*range(i, i + half)])) for i in (0, half))
+            low, high = (shuffle(builder, lanes, lanes, range(i, i + half)) for i in (0, half))
             lanes = builder.fadd(low, high)
         return builder.extract_element(lanes, ir.IntType(32)(0))
 

@@ -1,9 +1,9 @@
-"""Sums of distances between rows, which is the costly part of a silhouette."""
+"""Plain distances for many pairs: sums of them for the silhouette, and a table of them for `transform`."""
 
 import numpy as np
 
 from . import Array, kernel
-from .distances import every, fill_row, fill_tile, measure, new_tile
+from .distances import every, fill_row, fill_tile, index, measure, new_tile
 from .lanes import LANES, full, load, sqrt, store
 
 BLOCK = 64  # rows measured at once; float32 adds no more than these before float64 takes over
@@ -31,3 +31,19 @@ def distance_sums(X: Array, edges: Array, rows: Array, origin: Array, scale: flo
                 for lane in range(LANES):
                     out[j, tile * LANES + lane] += distances[lane]
     return out
+
+
+@kernel
+def distance_table(X: Array, columns: Array, scale: float, out: Array, first: int, last: int) -> None:
+    """out[i, j] = |X[i] - centre j|, in float64; `columns` is the centres times `scale`, transposed."""
+    d, k = columns.shape
+    squares, unit = np.empty(k), 1 / scale
+    for i in range(index(first), index(last)):
+        for j in range(k):
+            squares[j] = 0
+        for t in range(d):
+            x = X[i, t] * scale
+            for j in range(k):
+                squares[j] += (x - columns[t, j]) ** 2
+        for j in range(k):
+            out[i, j] = np.sqrt(squares[j]) * unit

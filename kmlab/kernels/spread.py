@@ -3,8 +3,9 @@
 import numpy as np
 
 from . import Array, inner, kernel
-from .distances import FAR, every, fill_tile, measure, new_tile
+from .distances import FAR, every, measure
 from .lanes import LANES, full, if_less, load, store, total
+from .tiles import fill_tile, new_tile
 
 
 @kernel

@@ -6,8 +6,8 @@ Arrays have a leading axis of runs; job number `run * chunks + chunk` is one chu
 
 import numpy as np
 
-from . import Array, inner, kernel
-from .distances import index, squared_distance
+from . import Array, index, inner, kernel
+from .distances import squared_distance
 
 MASS, COUNT = -2, -1  # the columns of `sums` that follow the coordinates
 
