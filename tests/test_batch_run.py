@@ -100,11 +100,13 @@ if name != "silent": kmlab.record(x=1)
 if name == "exits": sys.exit(0)"""
     path = write_lab(tmp_path, code, settings="grid: {name: [raises, dies, reads, silent, exits, fine]}")
     write_notebook(tmp_path / "hangs.ipynb", "while True: pass")
+    write_notebook(tmp_path / "slow.ipynb", *["import time; time.sleep(0.5)"] * 8, TOKEN)
     path.write_text(path.read_text() + "  h: {notebook: hangs.ipynb, timeout: 3}\n")
+    path.write_text(path.read_text() + "  s: {notebook: slow.ipynb, timeout: 3}\n")
     out = tmp_path / "out"
-    assert main(["run", str(path), "--out", str(out), "--jobs", "7"]) == 1
+    assert main(["run", str(path), "--out", str(out), "--jobs", "8"]) == 1
     expected = ["cell 4: ZeroDivisionError", "cell 4: the kernel died", "under 'inputs'", "never called"]
-    expected += ["cell 4: SystemExit", "", "time limit of 3 s"]
+    expected += ["cell 4: SystemExit", "", "time limit of 3 s", "time limit of 3 s"]
     printed, index = capsys.readouterr().err, BeautifulSoup((out / "index.html").read_bytes(), "html.parser")
     for row, error in zip(results(out), expected, strict=True):
         assert row["status"] == ("failed" if error else "ok")
@@ -112,7 +114,7 @@ if name == "exits": sys.exit(0)"""
         assert (out / row["folder"] / "page.html").exists()
     path.write_text(path.read_text().replace("dies, reads, silent, exits, ", ""))
     assert run_batch(path, out, only=["e"]) == (0, 1, 1)
-    assert [row["experiment"] for row in results(out)] == ["e", "e", "h"]
+    assert [row["experiment"] for row in results(out)] == ["e", "e", "h", "s"]
 
 
 @pytest.mark.parametrize("can_fork", [kernel.CAN_FORK, False])

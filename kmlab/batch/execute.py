@@ -2,7 +2,6 @@
 
 import itertools
 import logging
-import math
 import re
 import time
 from collections.abc import Iterator, Mapping
@@ -16,7 +15,8 @@ from nbclient.exceptions import CellTimeoutError, DeadKernelError
 
 from .kernel import Kernels
 
-logging.getLogger("papermill").addHandler(logging.NullHandler())  # failures are returned, not logged
+for name in ("papermill", "asyncio"):  # failures are returned, not printed
+    logging.getLogger(name).addHandler(logging.NullHandler())
 
 
 class Executed(NamedTuple):
@@ -43,10 +43,10 @@ def execute(
     def on_start(notebook: nbformat.NotebookNode) -> None:
         started.update(notebook=notebook, time=time.monotonic())  # papermill's copy, which it fills in
 
-    def seconds_left(cell: nbformat.NotebookNode) -> int | None:
+    def seconds_left(cell: nbformat.NotebookNode) -> float | None:
         nonlocal cell_number
         cell_number += 1
-        return max(1, math.ceil(started["time"] + timeout - time.monotonic())) if timeout else None
+        return max(0.001, started["time"] + timeout - time.monotonic()) if timeout else None
 
     error = None
     with (

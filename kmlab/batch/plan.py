@@ -128,7 +128,8 @@ class _Reader:
             self.problems.append(f"{self.path}:{line + 1}: {'.'.join(keys[1:] or keys)}: {error}")
 
     def experiments(self) -> list[Experiment]:
-        top, experiments = self.top if isinstance(self.top, dict) else {}, []
+        top = self.top if isinstance(self.top, dict) else {}
+        experiments: list[Experiment] = []
         for key in top:
             with self.at(key):
                 require_known(key, ["experiments"], "key")
