@@ -28,11 +28,8 @@ def test_07_clusters_an_upload(lab, tmp_path):  # noqa: F811
         handle(view, "k").press("ArrowRight")
         expect(caption).to_contain_text(explain.overview(kmlab.cluster(path, 4, columns=names[:2])))
         expect(view.locator("mjx-container")).to_have_count(0)
-            view.screenshot(path="/tmp/tb/view.png")
 
         press(view, "Choose k for me")
         expect(caption).to_contain_text("The 3 clusters")
         press(view, "Save the report")
         expect(caption).to_contain_text("mine_clustered.csv")
-
-

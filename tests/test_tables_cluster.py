@@ -69,7 +69,8 @@ def test_k_is_chosen_and_its_absence_is_said():
     result = kmlab.cluster(blobs())
     assert adjusted_rand_score(np.arange(90) % 3, result.labels) == 1
     assert "well separated" in repr(result)
-    noise = np.random.default_rng(0).random((300, 3))
+    assert "except for clusters 2, 3" in repr(kmlab.cluster(blobs(), 4))
+    noise = np.random.default_rng(0).random((300, 2))
     assert "no clear clusters" in repr(kmlab.cluster(noise))
     assert "weak" in repr(kmlab.cluster(noise, 4))
 

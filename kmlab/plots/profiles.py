@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib.patheffects import withStroke
 
 from kmlab.plots.points import draw_points, projection, sample
-from kmlab.plots.style import INK, Picture, styled
+from kmlab.plots.style import INK, Picture, color, styled
 
 if TYPE_CHECKING:
     from kmlab.tables import Clustering
@@ -23,7 +22,7 @@ def cluster_map(result: Clustering) -> Picture:
     ax, rows, names = picture.add_subplot(), sample(len(prepared.points)), list(map(_short, result.columns))
     labels, points, centers = result.fit.labels[rows], prepared.values[rows], result.centers.to_numpy()
     if len(names) == 1:
-        points, centers = np.c_[points, labels], np.c_[centers, np.arange(result.k) + 0.25]
+        points, centers = np.c_[points, labels], np.c_[centers, np.arange(result.k) + 0.3]
         ax.set(xlabel=names[0], ylabel="cluster", yticks=range(0, result.k, result.k // 20 + 1))
     elif len(names) == 2:
         ax.set(xlabel=names[0], ylabel=names[1])
@@ -43,10 +42,10 @@ def cluster_map(result: Clustering) -> Picture:
         ax.set(title="The first two principal components", xticks=[], yticks=[])
     if len(rows) < len(prepared.points):
         ax.set_title(f"{len(rows):,} of {len(prepared.points):,} rows", loc="right")
-    draw_points(ax, points, labels)
-    look: dict[str, Any] = {"ha": "center", "va": "center", "size": 14 if result.k < 20 else 8}
+    draw_points(ax, points, labels, float(np.clip(80 / np.sqrt(len(rows)), 1.5, 6)))
     for j, center in enumerate(centers):
-        ax.annotate(str(j), center, path_effects=[withStroke(linewidth=3, foreground="white")], **look)
+        badge = {"boxstyle": "circle,pad=0.25", "facecolor": "white", "edgecolor": color(j), "linewidth": 1.5}
+        ax.annotate(str(j), center, ha="center", va="center", size=10 if result.k < 20 else 6, bbox=badge)
     return picture
 
 

@@ -12,7 +12,7 @@ from kmlab.fit import kmeans
 
 from .formats import Source
 from .grid import Decision, listed
-from .prepare import prepare
+from .prepare import Prepared, prepare
 from .table import Table, read_table
 
 if TYPE_CHECKING:
@@ -30,28 +30,31 @@ def cluster(
 ) -> "Clustering":
     """Find the groups in a file, DataFrame or array. `reading` holds the options of `read_table`."""
     table = source if isinstance(source, Table) else read_table(source, **reading)
-    return Clustering(table, k, columns, scale, seed)
+    return Clustering(table, prepare(table, columns, scale), k, seed)
 
 
 class Clustering:
     """A table's clusters. `prepared` holds the points that were clustered, and `fit` the result on them."""
 
     def __init__(
-        self, table: Table, k: int | None, columns: str | Sequence[str] | None, scale: str, seed: int
+        self, table: Table, prepared: Prepared, k: int | None, seed: int, choice: "Choice | None" = None
     ) -> None:
-        self.table, self.scale, self.seed = table, scale, seed
-        self.prepared = prepare(table, columns, scale)
-        self.columns, self.left_out = self.prepared.columns, self.prepared.left_out
-        self.k_was_given = k is not None
-        self.fit = self.choice.fit if k is None else kmeans(self.prepared.points, k, seed=seed)
+        self.table, self.prepared, self.seed, self._choice = table, prepared, seed, choice
+        self.columns, self.left_out, self.k_was_given = prepared.columns, prepared.left_out, k is not None
+        self.fit = self.choice.fit if k is None else kmeans(prepared.points, k, seed=seed)
         self.k, self.sizes = len(self.fit.centers), self.fit.sizes
 
-    @cached_property
+    def with_k(self, k: int | None) -> "Clustering":
+        """The same table at another k, without preparing it again."""
+        return Clustering(self.table, self.prepared, k, self.seed, self._choice)
+
+    @property
     def choice(self) -> "Choice":
-        """The evidence for each k."""
+        """The evidence for each k. With k given, it is gathered only if asked for."""
         from kmlab.choose import choose_k
 
-        return choose_k(self.prepared.points, seed=self.seed)
+        self._choice = self._choice or choose_k(self.prepared.points, seed=self.seed)
+        return self._choice
 
     @cached_property
     def labels(self) -> pd.Series:

@@ -37,7 +37,7 @@ def unusable(column: Column, cells: pd.Series) -> str | None:
         shown = cells[column.words].iloc[:200].astype(str)
         if shown.str.match(r"\s*(\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}|\d\d?:\d\d|\d{4}-\d\d\b)").mean() > 0.5:
             return "dates or times"
-        return "text: a name for each row" if shown.is_unique and len(shown) > 2 else "text"
+        return "text, with a name for each row" if shown.is_unique and len(shown) > 2 else "text"
     if not numbers:
         return "empty"
     return "constant" if np.nanmin(column.values) == np.nanmax(column.values) else None
@@ -50,9 +50,9 @@ def doubts(cells: pd.DataFrame, columns: dict[str, Column]) -> dict[str, str]:
         values = column.values[~np.isnan(column.values)]
         words = _words(name)
         if column.words.sum() > max(1, 0.2 * len(cells)):
-            reasons[name] = f"text: {column.words.sum():,} of its cells are not numbers"
+            reasons[name] = f"text, as {column.words.sum():,} of its cells are not numbers"
         elif 2 * len(values) < len(cells):
-            reasons[name] = f"mostly empty: {len(values):,} of {len(cells):,} cells have a number"
+            reasons[name] = f"mostly empty, as only {len(values):,} of {len(cells):,} cells have a number"
         elif DATE.search(words) and any(low < values.min() and values.max() < high for low, high in CLOCKS):
             reasons[name] = "dates written as numbers"
         elif not column.unit and not (values != np.floor(values)).any():
@@ -68,7 +68,7 @@ def doubts(cells: pd.DataFrame, columns: dict[str, Column]) -> dict[str, str]:
     for name, counts in scales.items():
         alike = sum(abs(len(other) - len(counts)) <= 1 for other in scales.values())
         if alike < 3 and counts.sum() >= 5 * len(counts) and not _rating_or_count(counts):
-            reasons[name] = f"a category code: 1 to {len(counts)}, not spread like a rating or a count"
+            reasons[name] = f"a category code from 1 to {len(counts)}, not spread like a rating or a count"
     flags = [name for name, reason in reasons.items() if reason == FLAG]
     if len(flags) > 2 and len(columns) - len(reasons) < 2:  # a table of yes/no answers
         return {name: reason for name, reason in reasons.items() if reason != FLAG}
@@ -88,11 +88,11 @@ def _label(name: str, values: np.ndarray, levels: np.ndarray, cells: pd.Series, 
     if cells.dtype.kind == "O" and any(
         re.fullmatch(r"0\d{2,}", str(cell)) for cell in cells.iloc[:1000].tolist()
     ):
-        return "an ID or code: it has leading zeros"
+        return "an ID or code, as it has leading zeros"
     if (YEAR.search(name) and low >= 1000 and high <= 2200) or (
         low >= 1900 and high <= 2100 and n > 2 * len(levels) and not QUANTITY.search(name)
     ):
-        return "dates: years"
+        return "years, which are dates"
     compact = (
         low >= 19000101 and high <= 21001231 and (levels % 10000 <= 1231).all() and (levels % 100 <= 31).all()
     )
@@ -108,7 +108,7 @@ def _label(name: str, values: np.ndarray, levels: np.ndarray, cells: pd.Series, 
     long = n >= 20 and low >= 1e8 and len(f"{low:.0f}") == len(f"{high:.0f}")
     serial = SERIAL.match(name) and "of" not in name.split() and (ordered or first or n >= 20)
     if serial or ((dealt or long) and not QUANTITY.search(name)):
-        return "an ID: a different whole number in each row"
+        return "an ID, with a different whole number in each row"
     return None
 
 
@@ -124,11 +124,11 @@ def _code(name: str, values: np.ndarray, levels: np.ndarray, counts: np.ndarray)
     if levels[0] not in (0, 1) or levels[-1] - levels[0] >= len(levels) + 1 or n < 5 * len(levels):
         return None
     if counts.max() > 0.95 * n:
-        return f"nearly constant: {counts.max() / n:.0%} of its values are {levels[counts.argmax()]:.0f}"
+        return f"nearly constant, as {counts.max() / n:.0%} of its values are {levels[counts.argmax()]:.0f}"
     if np.count_nonzero(np.diff(values)) < len(levels) <= 100:
-        return "a category code: the rows come in one block for each value"
+        return "a category code, as the rows come in one block for each value"
     if levels[0] == 0 and len(levels) < 5 and np.ptp(counts) <= 1:
-        return "a category code: its few values are equally common"
+        return "a category code, as its few values are equally common"
     return None
 
 

@@ -5,6 +5,7 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Callable
 from statistics import mode
 
 import numpy as np
@@ -39,7 +40,7 @@ def read_text(data: bytes, encoding: str | None, separator: str | None) -> Grid:
     if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
         raise ValueError(f"the separator must be one character or one of {', '.join(names)}")
     width = mode(len(_split(line, separator)) for line in reversed(head))
-    check_size(lines := max(text.count("\n"), text.count("\r")), width)
+    check_size(lines := text.count("\n") or text.count("\r"), width)
     if separator == " ":
         text = "\n".join(_tabbed(line, width) for line in re.split("\r\n?|\n", text))
     elif f'{separator} "' in head[0] + head[-1] and '""' not in text:
@@ -113,18 +114,24 @@ def _parse(text: str, separator: str, width: int, lines: int) -> tuple[pd.DataFr
         odd[row.number - 1] = row.text
         return "skip"
 
-    names, data = [str(j) for j in range(width)], text.encode()
-    cells = pyarrow.csv.read_csv(
-        pa.BufferReader(data),
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**24),
-        pyarrow.csv.ParseOptions(
-            delimiter=separator,
-            newlines_in_values=True,
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        ),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
-    ).to_pandas()
+    def read(handler: Callable[[pyarrow.csv.InvalidRow], str] | None) -> pd.DataFrame:
+        names = [str(j) for j in range(width)]
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(text.encode()),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=not handler, block_size=2**23),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=handler,
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        ).to_pandas()
+
+    try:
+        cells = read(None)
+    except pa.ArrowInvalid:  # only a single thread knows the numbers of the rows it sets aside
+        cells = read(set_aside)
     cells.columns, fields = range(width), np.full(len(cells) + len(odd), width)
     done = 0
     try:

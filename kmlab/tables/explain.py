@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import html
-import re
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from kmlab.metrics import silhouette
+from kmlab.choose import stability
+from kmlab.metrics import silhouette, silhouettes
 
 from .grid import listed
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 WEAK, STRONG = 0.35, 0.6  # silhouettes; k-means scores about 0.35 when it cuts up one round cloud in a plane
 NOTABLE, STRIKING = 0.4, 1.2  # standard deviations from the overall mean
 MOST_SHOWN = 12  # columns
+CELL_STYLE = "text-align: left; padding: .2em .6em; line-height: 1.4"
 
 
 def number(value: float) -> str:
@@ -40,17 +41,35 @@ def verdict(result: Clustering) -> str:
             return "One cluster, as you asked."
         advice = f" To divide them anyway, try k = {result.choice.runner_up}." * bool(result.choice.runner_up)
         return f"There are no clear clusters: the rows are best seen as one group.{advice}"
-    score = silhouette(result.prepared.points, result.fit.labels, result.seed)
-    found = f"The {result.k} clusters are"
-    if score < WEAK:
-        return f"{found} weak (silhouette {score:.2f}): they divide the rows, but are not separate groups."
-    return f"{found} {'well' if score > STRONG else 'moderately'} separated (silhouette {score:.2f})."
+    points, labels = result.prepared.points, result.fit.labels
+    score = silhouette(points, labels, result.seed)
+    finding = f"The {result.k} clusters are {{}} (silhouette {score:.2f})"
+    # In many dimensions even distinct groups have low silhouettes, so the evidence for k counts too.
+    distinct = result.k == result.choice.k and result.choice.table["score"][result.k] >= STRONG
+    if result.choice.k == 1 or (score < WEAK and not distinct):
+        return finding.format("weak") + ": they divide the rows, but are not clearly separate groups."
+    some = np.random.default_rng(0).permutation(len(points))[:3000]
+    some = np.union1d(some, np.unique(labels, return_index=True)[1])  # so that no cluster is missed
+    scores = pd.Series(silhouettes(points[some], labels[some])).groupby(labels[some])
+    blurred = np.flatnonzero((scores.mean() < min(WEAK, 0.7 * score)) & (scores.size() > 2)).tolist()
+    caveat = f", except for cluster{'s' * (len(blurred) > 1)} {listed(blurred)}" * bool(blurred)
+    degree = "well separated" if score > STRONG else "distinct" if distinct else "moderately separated"
+    return finding.format(degree) + f"{caveat}."
 
 
 def evidence(result: Clustering) -> str:
     """What the data says of k, whatever k was asked for."""
-    asked = f"You asked for k = {result.k}. Left to itself, kmlab finds this. " * result.k_was_given
-    return asked + result.choice.summary
+    choice, lines = result.choice, [result.choice.summary]
+    if choice.runner_up and str(choice.runner_up) not in choice.summary.split():
+        lines.append(f"The runner-up is k = {choice.runner_up}.")
+    if result.k > 1:
+        same = (
+            choice.stability
+            if result.k == choice.k
+            else stability(result.prepared.points, result.k, result.seed)
+        )
+        lines.append(f"At k = {result.k}, clusters found on resampled rows overlap these by {same:.0%}.")
+    return " ".join(lines)
 
 
 def clusters(result: Clustering) -> pd.DataFrame:
@@ -109,7 +128,17 @@ def as_text(result: Clustering) -> str:
         f"{j:>3}: {n:,} rows ({share}). {words}" for j, n, share, words in clusters(result).itertuples()
     ]
     decisions = [f"  {what}: {why} [{how}]" for _, what, why, how in result.decisions.itertuples()]
-    return "\n".join([overview(result), "", *groups, "", "Decisions [and how to override them]", *decisions])
+    return "\n".join(
+        [
+            overview(result),
+            evidence(result),
+            "",
+            *groups,
+            "",
+            "Decisions [and how to override them]",
+            *decisions,
+        ]
+    )
 
 
 def as_html(frame: pd.DataFrame) -> str:
@@ -118,15 +147,15 @@ def as_html(frame: pd.DataFrame) -> str:
         return "<p>None.</p>"
     if frame.index.name:
         frame = frame.reset_index(allow_duplicates=True)
-    head = "".join(f"<th>{html.escape(str(name))}</th>" for name in frame.columns)
-    texts = frame.astype(object).map(
-        lambda cell: number(cell) if isinstance(cell, float) else str(cell), "ignore"
-    )
-    body = "".join(
-        f"<tr><td>{'</td><td>'.join(map(html.escape, row))}</td></tr>" for row in texts.fillna("").values
-    )
+
+    def cell(value: object, tag: str = "td") -> str:
+        text = "" if pd.isna(value) is True else number(value) if isinstance(value, float) else str(value)
+        room = "min-width: 18em" if len(text) > 30 else "white-space: nowrap"
+        return f'<{tag} style="{CELL_STYLE}; {room}">{html.escape(text)}</{tag}>'
+
+    head = "".join(cell(name, "th") for name in frame.columns)
+    body = "".join(f"<tr>{''.join(map(cell, row))}</tr>" for row in frame.to_numpy(object))
     table = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
-    table = re.sub("<(t[dh])>", r'<\1 style="text-align: left; padding: .2em .6em; line-height: 1.4">', table)
     return f'<div class="mathjax_ignore tex2jax_ignore" style="overflow-x: auto">{table}</div>'
 
 

@@ -4,8 +4,11 @@ import math
 import re
 import unicodedata
 from collections import Counter
+from contextlib import suppress
 from functools import lru_cache
+from itertools import islice
 from numbers import Real
+from statistics import mode
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +21,7 @@ CURRENCY = r"(?:R|US)?[$€£¥₹₩]|USD|EUR|GBP|CHF|RMB"
 NUMBER = re.compile(
     rf"(?P<bracket>\()?(?P<sign>[-+]?)(?P<currency>{CURRENCY})? *(?P<inner>[-(]?)"
     r"(?P<digits>(?:[\d.,' ]*\d)\.?)(?P<exponent>[eE][-+]?\d+)?(?P<minus>-?)\)? ?"
-    r"(?P<unit>[^\d\s.,:;|()-][^\d\s,;|()]{0,9}[23]?)?\)?"
+    r"(?P<unit>(?![eE][-+]?\d?\)?$)[^\d\s.,:;|()\\+-][^\d\s,;|()\\]{0,9}[23]?)?\)?"
 )
 DIGITS = {  # by decimal mark; the groups of two are India's
     mark: re.compile(rf"(\d*|[1-9]\d{{0,2}}(?:[{other} ']\d{{2,3}})*[{other} ']\d{{3}})(?:[{mark}](\d*))?")
@@ -75,35 +78,43 @@ def filled(cells: pd.Series) -> np.ndarray:
 def parse(cells: pd.Series, mark: str) -> Column:
     """A column's numbers. `mark`, the decimal mark, settles only the cells that could be read both ways."""
     if cells.dtype.kind in "iuf":
-        values = cells.to_numpy(float, na_value=np.nan)
-        return Column(np.where(np.isinf(values), np.nan, values), np.isinf(values))
+        return _finite(cells.to_numpy(float, na_value=np.nan))
+    if mark == "." and isinstance(cells.dtype, pd.StringDtype):
+        with suppress(pa.ArrowInvalid):  # a clean column, at twice the speed
+            return _finite(np.asarray(pa.array(cells).cast("double")))
     text = as_text(cells)
-    plain = pc.match_substring_regex(text, rf"^-?\d+([{mark}]\d+)?([eE][-+]?\d+)?$").to_numpy()
-    quick = text if plain.all() else text.filter(plain)
-    values, missing = np.full(len(text), np.nan), np.zeros(len(text), bool)
-    values[plain] = (
-        (pc.replace_substring(quick, ",", ".") if mark == "," else quick).cast("double").to_numpy()
-    )
-
-    others = text.filter(~plain).combine_chunks().dictionary_encode()
-    spellings, which = others.dictionary.to_pylist(), others.indices.to_numpy()
-    readings = [read_cell(spelling) for spelling in spellings]
-    units = Counter({"": np.count_nonzero(values[plain])})
-    for reading, count in zip(readings, np.bincount(which), strict=True):
-        units[reading.unit] += count * bool(reading.values)
-    unit = units.most_common(1)[0][0]
-    if not _agree("", unit):
-        values[values != 0] = np.nan
-    values[~plain] = np.array([_value(reading, mark, unit) for reading in readings])[which]
-    missing[~plain] = np.array([bool(MISSING.fullmatch(spelling)) for spelling in spellings], bool)[which]
+    unit, other = _usual_unit(text), "," if mark == "." else "."
+    # Arrow reads the cells of the usual form, and `read_cell` each different spelling among the rest.
+    number = rf"(\d+|[1-9]\d?\d?([{other}]\d\d\d)+)([{mark}]\d+)?([eE][-+]?\d+)?"
+    affix = rf"(\Q{unit}\E)"
+    form = f"^(-?{affix}?|{affix}-){number} ?{affix}?$" if _agree("", unit) else f"^-?{number} ?{affix}$"
+    usual = pc.match_substring_regex(text, form).to_numpy()
+    digits = text.filter(usual)
+    for old, new in ((unit or " ", ""), (" ", ""), (other, ""), (mark, ".")):
+        digits = pc.replace_substring(digits, old, new)
+    rest = text.filter(~usual).combine_chunks().dictionary_encode()
+    spellings, which = rest.dictionary.to_pylist(), rest.indices.to_numpy()
+    values, missing = np.empty(len(text)), np.zeros(len(text), bool)
+    values[usual] = digits.cast("double").to_numpy()
+    values[~usual] = np.array([_value(read_cell(spelling), mark, unit) for spelling in spellings])[which]
+    missing[~usual] = np.array([bool(MISSING.fullmatch(spelling)) for spelling in spellings], bool)[which]
     values[np.isinf(values)] = np.nan
     return Column(values, np.isnan(values) & ~missing, unit)
 
 
+def _usual_unit(text: pa.ChunkedArray) -> str:
+    text = text.filter(pc.not_equal(text, ""))
+    readings = map(read_cell, text.take(np.arange(0, len(text), len(text) // 40 + 1)).to_pylist())
+    return mode([reading.unit for reading in readings if any(reading.values.values())] or [""])
+
+
+def _finite(values: np.ndarray) -> Column:
+    return Column(np.where(np.isinf(values), np.nan, values), np.isinf(values))
+
+
 def _value(reading: Reading, mark: str, unit: str) -> float:
-    if not reading.values or not _agree(reading.unit, unit):
-        return math.nan
-    return reading.values.get(mark, next(iter(reading.values.values())))
+    value = reading.values.get(mark, next(iter(reading.values.values()), math.nan))
+    return value if _agree(reading.unit, unit) or (value == 0 and not reading.unit) else math.nan
 
 
 def _agree(one: str, other: str) -> bool:
@@ -116,10 +127,10 @@ def decimal_marks(sample: pd.DataFrame, separator: str | None, earlier: dict[str
     numbers, votes = {}, {}
     for name, cells in sample.items():
         texts = list(filter(None, as_text(cells).to_pylist())) if cells.dtype.kind == "O" else []
-        found = list(filter(is_number, texts))
-        numbers[name] = found if 2 * len(found) >= len(texts) else []
-        readings = (read_cell(text).values for text in numbers[name] if not re.search(r"e[-+]\d", text))
-        votes[name] = Counter(next(iter(values)) for values in readings if len(values) == 1)
+        numbers[name] = texts if 2 * sum(map(is_number, texts[:20])) >= len(texts[:20]) else []
+        marked = (text for text in numbers[name] if re.search(r"[.,](?!\d+e[-+])", text))
+        readings = (read_cell(text).values for text in marked)
+        votes[name] = Counter(islice((next(iter(values)) for values in readings if len(values) == 1), 15))
     everywhere: Counter[str] = sum(votes.values(), Counter())
     return {
         name: max(own or everywhere, key=(own or everywhere).__getitem__, default=None)

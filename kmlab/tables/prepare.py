@@ -41,6 +41,7 @@ class Prepared:
     used: np.ndarray  # True for the rows with a number in every column
     values: np.ndarray  # those rows, in original units
     points: np.ndarray  # and as they are clustered
+    scale: str
     scaler: Scaler
     decisions: list[Decision]
 
@@ -73,7 +74,7 @@ def prepare(table: Table, columns: str | Sequence[str] | None = None, scale: str
         values, subject = values[used], f"row {listed(table.places[~used] + 1)}"
         decisions.append(Decision(subject, "given no cluster, as a value is missing", "--columns"))
     scaler, scaling = _fit_scaler(values, names, scale)
-    return Prepared(names, left_out, used, values, scaler(values), scaler, decisions + scaling)
+    return Prepared(names, left_out, used, values, scaler(values), scale, scaler, decisions + scaling)
 
 
 def find_column(name: object, names: Sequence[str]) -> str:

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
+from kmlab.kernels.threads import map_threads
+
 from .formats import Source, load
 from .grid import Decision, Grid, listed
 from .layout import locate
@@ -63,7 +65,8 @@ def read_table(
     sample = cells.iloc[:: len(cells) // SAMPLE + 1]
     earlier = like.marks if like and like.grid.separator == grid.separator else {}
     marks = dict.fromkeys(cells, decimal) if decimal else decimal_marks(sample, grid.separator, earlier)
-    columns = {name: _parse_unless_text(cells[name], sample[name], marks[name]) for name in cells}
+    jobs = [(cells[name], sample[name], marks[name]) for name in cells]
+    columns = dict(zip(cells, map_threads(lambda job: _parse_unless_text(*job), jobs), strict=True))
     for mark, how in ((",", "a decimal comma"), (".", "commas between thousands")):
         if names := [name for name in cells if marks[name] == mark and _has_commas(sample[name])]:
             decisions.append(Decision(listed(names), f"read with {how}", "--decimal"))

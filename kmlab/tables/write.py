@@ -8,10 +8,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kmlab.kernels.threads import map_threads
+
 from .delimited import NO_SEPARATOR
 from .table import Table
 
-EXCEL_ROWS = 2**20
+EXCEL_ROWS, BLOCK = 2**20, 2**16
 # What a spreadsheet would run on opening a CSV file. -1.5, +44 20 and @name are harmless.
 FORMULA = r"^\s*(=.|[-+@].*([A-Za-z]\(|\|.*!))"
 PLAIN_NUMBER = r"\s*-?(0|[1-9]\d{0,13})([.,]\d+)?\s*"  # no leading zero, and no more digits than Excel keeps
@@ -24,11 +26,12 @@ def labelled_file(table: Table, labels: pd.Series) -> tuple[str, bytes]:
     cells = grid.cells.reset_index(drop=True).set_axis(range(grid.cells.shape[1]), axis=1)
     cells[cells.shape[1]] = pd.Series(labels.array, table.places)
     if grid.bare or grid.separator:
-        parts = [[_text(column) for _, column in part.items()] for part in _headed(table, cells, labels.name)]
-        risky = (pc.any(pc.match_substring_regex(text, FORMULA)).as_py() for part in parts for text in part)
-        if len(cells) >= EXCEL_ROWS or not any(risky):
-            separator = (grid.separator or ",").replace(NO_SEPARATOR, ",").replace(" ", "\t")
-            content = b"".join(_delimited(part, separator) for part in parts)
+        separator = (grid.separator or ",").replace(NO_SEPARATOR, ",").replace(" ", "\t")
+        parts = _headed(table, cells, labels.name)
+        blocks = [part[i : i + BLOCK] for part in parts for i in range(0, len(part), BLOCK)]
+        texts, formulas = zip(*map_threads(lambda block: _delimited(block, separator), blocks), strict=True)
+        if len(cells) >= EXCEL_ROWS or not any(formulas):
+            content = b"".join(texts)
             # In the file's own encoding the bytes are the user's, even if it was guessed wrong.
             encoding = grid.encoding or ("ascii" if content.isascii() else "utf-8-sig")
             content = content if encoding in ("ascii", "utf-8") else content.decode().encode(encoding)
@@ -48,7 +51,7 @@ def _headed(table: Table, cells: pd.DataFrame, added: object) -> list[pd.DataFra
     else:
         names, top, below = dict(enumerate(table.titles)), table.header, table.header + 1
     header = pd.DataFrame([names | {cells.shape[1] - 1: added}], columns=cells.columns, dtype=object)
-    return [part for part in (cells[:top], header, cells[below:]) if len(part)]
+    return [cells[:top], header, cells[below:]]
 
 
 def _text(cells: pd.Series) -> pa.Array:
@@ -56,8 +59,8 @@ def _text(cells: pd.Series) -> pa.Array:
     return pa.chunked_array(text).combine_chunks().cast(pa.large_string()).fill_null("")
 
 
-def _delimited(columns: list[pa.Array], separator: str) -> bytes:
-    """Arrow's own writer quotes every cell, and pandas' takes ten times as long."""
+def _delimited(block: pd.DataFrame, separator: str) -> tuple[bytes, bool]:
+    """The rows as text, and whether a formula is among them. Arrow's writer quotes all; pandas' is slow."""
 
     def join(*texts: pa.Array | str) -> pa.Array:
         return pc.binary_join_element_wise(
@@ -70,8 +73,10 @@ def _delimited(columns: list[pa.Array], separator: str) -> bytes:
             return text
         return pc.if_else(needed, join('"', pc.replace_substring(text, '"', '""'), '"', ""), text)
 
+    columns = [_text(column) for _, column in block.items()]
+    formula = any(pc.any(pc.match_substring_regex(text, FORMULA)).as_py() for text in columns)
     lines = join(join(*map(quote, columns), separator), "\n", "")
-    return lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()].to_pybytes()
+    return lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()].to_pybytes(), formula
 
 
 def _workbook(parts: list[pd.DataFrame]) -> bytes:

@@ -46,8 +46,10 @@ class TableExplorer(Live):
     def _cluster(self, k: int | None) -> Clustering:
         columns = [name for name, box in self.boxes.items() if box.value]
         old = self.result
-        if (k, set(columns)) != (old.k, set(old.columns)):
-            self.result = cluster(old.table, k, columns=columns, scale=old.scale, seed=old.seed)
+        if set(columns) != set(old.columns):
+            self.result = cluster(old.table, k, columns=columns, scale=old.prepared.scale, seed=old.seed)
+        elif k != old.k:
+            self.result = old.with_k(k)
         return self.result
 
     def _show(self) -> tuple[Picture, str]:
@@ -55,7 +57,7 @@ class TableExplorer(Live):
             (file,), self.upload.value = self.upload.value, ()
             content: Any = io.BytesIO(file["content"])
             content.name = file["name"]
-            self._adopt(cluster(content, scale=self.result.scale, seed=self.result.seed))
+            self._adopt(cluster(content, scale=self.result.prepared.scale, seed=self.result.seed))
         result = self._cluster(self.k.value)
         self.details.value = explain.as_html(explain.clusters(result)) + (
             f"<details><summary>Decisions</summary>{explain.as_html(result.decisions)}</details>"
