@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from tqdm import tqdm
 
-from .evidence import CLEAR, Evidence
+from .evidence import CLEAR, MODERATE, SHARP, STRONG, Evidence
 from .fit import QUIET_SECONDS, Fit, kmeans
 from .kernels import Array
 from .kernels.threads import map_threads
@@ -38,7 +38,7 @@ class Choice:
         if self.k == 1:
             return f"There are no clear clusters for any k up to {self.table.index[-1]}."
         score = self.table["score"]
-        strength = "strong" if score[self.k] >= 0.6 else "moderate" if score[self.k] >= 0.15 else "weak"
+        strength = "strong" if score[self.k] > STRONG else "moderate" if score[self.k] > MODERATE else "weak"
         rival = (
             f"; {self.runner_up} is also plausible"
             if score.get(self.runner_up, 0) > score[self.k] / 3
@@ -65,7 +65,7 @@ def choose_k(X: ArrayLike, ks: Iterable[int] | None = None, seed: Seed = 0) -> C
     shown = [
         k for k in asked or range(1, _reach(rows, weights, evidence, seed) + 1) if k <= evidence.distinct
     ]
-    needed = sorted({j for k in shown for j in range(k - 1, k + 3) if 1 <= j <= evidence.distinct})
+    needed = sorted({j for k in shown for j in range(k - 1, k + 3 + k // 16) if 1 <= j <= evidence.distinct})
     typical = rng.random(len(rows)) < weights / weights.max()  # undoes the sample's taste for far rows
     affordable = int(np.clip(np.sqrt(1e9 / (rows.shape[1] + 8)), 2000, EXACT_ROWS))
 
@@ -87,22 +87,29 @@ def choose_k(X: ArrayLike, ks: Iterable[int] | None = None, seed: Seed = 0) -> C
     columns |= {"silhouette": widths, "elbow": elbow, "gap": gap, "score": elbow * gap}
     table = pd.DataFrame(columns, pd.Index(k, name="k")).loc[shown]
 
-    score = dict(zip(needed, elbow * gap, strict=True))
-    best = max(shown, key=lambda j: score[j] if j > 1 else CLEAR)
-    others = [
-        (score[j] * (score[j] > score[best] / 10), widths[needed.index(j)], j)
-        for j in shown
-        if j not in (1, best)
-    ]
-    runner_up = max(others)[-1] if others else None
-    steadiness = _stability(rows, weights, best, rng)
-    return Choice(best, runner_up, table, steadiness, kmeans(points.X, best, seed=seed))
+    best, runner_up = _winners(table)
+    return Choice(
+        best, runner_up, table, _stability(rows, weights, best, rng), kmeans(points.X, best, seed=seed)
+    )
 
 
 def stability(X: ArrayLike, k: int, seed: Seed = 0) -> float:
-    """How much of each cluster comes back when the rows are resampled: the mean Jaccard overlap, from 0 to 1."""
+    """How much of each cluster comes back when the rows are resampled: mean Jaccard overlap, 0 to 1."""
     rng = generator(seed)
     return _stability(*_sample(as_points(X), whole_number(k, "k", 1), rng), k, rng)
+
+
+def _winners(table: pd.DataFrame) -> tuple[int, int | None]:
+    """The choice and the runner-up."""
+    ks, (score, elbow, width) = (
+        table.index.to_numpy(),
+        (table[c].to_numpy() for c in ("score", "elbow", "silhouette")),
+    )
+    best = score.argmax() if score.max() > CLEAR else 0
+    # Where groups lie within groups, the finest that are beyond doubt win.
+    best = max([best, *np.flatnonzero((elbow > SHARP) & (score > STRONG))])
+    rivals = np.lexsort((width, score * (score > score[best] / 10)))[::-1]
+    return int(ks[best]), next((int(ks[i]) for i in rivals if i not in (0, best)), None)
 
 
 def _stability(rows: Array, weights: Array, k: int, rng: np.random.Generator) -> float:
@@ -148,7 +155,7 @@ def _reach(rows: Array, weights: Array, evidence: Evidence, seed: Seed) -> int:
     reach, longest = 10, 0.0
     leads = map_threads(scout, [k for k in SCOUTS if k <= most])
     for lead, beyond in zip(leads, (*SCOUTS[1:], SCOUTS[-1]), strict=False):
-        if lead > longest + min(0.1, longest / 5):
+        if lead > longest + min(0.1, longest / 3):
             reach = max(reach, beyond)
         longest = max(longest, lead)
     return max(1, min(reach, most))

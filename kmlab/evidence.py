@@ -10,6 +10,8 @@ import numpy as np
 from .kernels import Array
 
 CLEAR = 0.04  # the score that a k must beat; uniform and Gaussian data seldom do
+MODERATE, STRONG = 0.15, 0.6
+SHARP = 1.7  # no elbow this sharp comes from cutting up a shapeless group: halving a uniform line gives 1.69
 ROUNDING = 1e-14  # as a share of the whole error
 
 
@@ -50,7 +52,7 @@ class Evidence:
         return np.log1p(np.expm1(gap) * max(0.0, spanned))
 
     def elbow(self, k: int, sse: dict[int, float]) -> float:
-        """log(least saved per cluster on the way to k / most saved per cluster beyond), less what luck gives."""
+        """log(least saved per cluster on the way to k / most saved per cluster beyond), less luck."""
         slopes = {j: (sse[k] - sse[j]) / (j - k) for j in sse if j != k}
         before = min((slope for j, slope in slopes.items() if j < k), default=0.0)
         halved_level = 0.75 * self.blur.max() / k  # can always be had, even where no rows are left to split
@@ -60,7 +62,7 @@ class Evidence:
 
 
 def _rounding_steps(X: Array, distinct: int) -> Array:
-    """The step that each column is rounded to. Two or three levels are real groups, unless all are ratings."""
+    """The step that each column is rounded to. Two or three levels are groups, unless all are ratings."""
     levels = [np.unique(column) for column in X.T]
     ratings = distinct > 8 and max(map(len, levels)) <= 11
     return np.array(

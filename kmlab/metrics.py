@@ -1,5 +1,7 @@
 """The silhouette: how much nearer a row is to its own cluster than to the next, from -1 to 1."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -7,6 +9,7 @@ from .kernels import Array
 from .kernels.lanes import LANES
 from .kernels.pairs import distance_sums
 from .kernels.threads import share
+from .kernels.tiles import SPARE
 from .points import as_matrix, magnitude, whole_number
 from .seeding import Seed, generator
 
@@ -32,12 +35,13 @@ def silhouette(X: ArrayLike, labels: ArrayLike, seed: Seed = 0, exact_rows: int 
 
 
 def silhouettes(X: ArrayLike, labels: ArrayLike, rows: ArrayLike | None = None) -> Array:
-    """The silhouette of each row, or of X[rows], against all rows: 0 if alone in its cluster, NaN if labelled -1.
+    """The silhouette of each row, or of X[rows]: 0 if alone in its cluster, NaN if labelled -1.
 
     The time grows as len(rows) * len(X), so name the rows when X is large.
     """
     matrix, clusters = _checked(X, labels)
-    wanted, chosen = np.zeros(len(matrix), bool), slice(None) if rows is None else np.asarray(rows)
+    wanted = np.zeros(len(matrix), bool)
+    chosen: Any = slice(None) if rows is None else (rows,)
     try:
         wanted[chosen] = True
     except IndexError:
@@ -53,10 +57,9 @@ def _checked(X: ArrayLike, labels: ArrayLike) -> tuple[Array, list[Array]]:
     magnitude(matrix, "X")
     if names.shape != (len(matrix),):
         raise ValueError(f"labels must have one value for each of the {len(matrix)} rows, not {names.shape}")
-    if names.dtype.kind == "O":
-        names = names.astype(str)
     if (missing := names != names).any():
         raise ValueError(f"labels has a missing value at row {missing.argmax()}; -1 leaves a row out")
+    names = names.astype(str) if names.dtype.kind == "O" else names
     order = names.argsort(kind="stable")
     clusters = np.split(order, np.flatnonzero(np.not_equal(names[order[1:]], names[order[:-1]])) + 1)
     clusters = [members for members in clusters if str(names[members[0]]) not in ("-1", "-1.0")]
@@ -79,8 +82,10 @@ def _silhouettes(X: Array, clusters: list[Array], wanted: Array) -> Array:
 
     def measure(first: int, last: int) -> None:
         for j, places, origin, scale in batches[first:last]:
-            rows = edges[j] + places.take(np.arange(-(-len(places) // LANES) * LANES), mode="clip")
-            sums = distance_sums(grouped, edges, rows, origin, scale)[:, : len(places)]
+            rows = (edges[j] + places).astype(np.uint32).take(np.arange(BATCH + SPARE), mode="clip")
+            sums = distance_sums(grouped, edges, rows, -(-len(places) // LANES), origin, scale)[
+                :, : len(places)
+            ]
             inside = sums[j] / max(sizes[j] - 1, 1)
             sums[j] = np.inf
             outside = (sums / sizes[:, None]).min(axis=0)

@@ -2,26 +2,28 @@
 
 import numpy as np
 
-from . import Array, kernel
-from .distances import every, fill_row, fill_tile, index, measure, new_tile
+from . import Array, index, kernel
+from .distances import every, measure
 from .lanes import LANES, full, load, sqrt, store
+from .tiles import fill_tile, new_tile
 
 BLOCK = 64  # rows measured at once; float32 adds no more than these before float64 takes over
 
 
 @kernel
-def distance_sums(X: Array, edges: Array, rows: Array, origin: Array, scale: float) -> Array:
-    """out[j, i] = sum(|X[rows[i]] - x| * scale for x in X[edges[j]:edges[j + 1]]); `rows` fills whole tiles."""
-    d, count = X.shape[1], len(rows) // LANES
+def distance_sums(X: Array, edges: Array, rows: Array, count: int, origin: Array, scale: float) -> Array:
+    """out[j, i] = sum(|X[rows[i]] - x| * scale for x in X[edges[j]:edges[j + 1]]), for `count` tiles."""
+    d = X.shape[1]
     tiles, distances, which = new_tile(count * d), new_tile(BLOCK), every(BLOCK)
-    rough, out = np.empty((BLOCK, d), np.float32), np.zeros((len(edges) - 1, len(rows)))
+    rough, out = np.empty((BLOCK, d), np.float32), np.zeros((len(edges) - 1, count * LANES))
     for tile in range(count):
         fill_tile(tiles, tile * d, X, rows, tile * LANES, origin, scale)
     for j in range(len(out)):
         for first in range(edges[j], edges[j + 1], BLOCK):
             size = min(BLOCK, edges[j + 1] - first)
             for i in range(size):
-                fill_row(rough, i, X, first + i, origin, scale)
+                for t in range(d):
+                    rough[i, t] = (X[index(first + i), t] - origin[t]) * scale
             for tile in range(count):
                 measure(tiles, tile * d, rough, which, size, distances)
                 total = full(0)

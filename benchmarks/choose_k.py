@@ -1,0 +1,100 @@
+"""How often choose_k is right, and how fast: python benchmarks/choose_k.py PART [DATA_FOLDER]
+
+speed      the reference sets, against a scikit-learn loop over the same range; then the silhouette alone
+blobs      generated clusters of unequal size and spread, k from 2 to 100
+shapeless  uniform and Gaussian data, where the answer is 1
+"""
+
+import argparse
+import time
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.metrics import silhouette_score
+
+import kmlab
+
+TRUE_K = {"s1": 15, "s3": 15, "a1": 20, "a3": 50, "unbalance": 8}
+
+
+def timed(function, *arguments):
+    began = time.perf_counter()
+    return function(*arguments), time.perf_counter() - began
+
+
+def sklearn_loop(X, ks):
+    return max(ks, key=lambda k: silhouette_score(X, KMeans(k, n_init=10, random_state=0).fit_predict(X)))
+
+
+def make_blobs(k, d, rng, rows=60, apart=10):
+    """k Gaussian clusters, up to 11 times unequal in size and 2.3 times in spread, at least `apart` apart."""
+    centers, side = np.zeros((1, d)), apart * k ** (1 / d)
+    while len(centers) < k:
+        center, side = rng.random(d) * side, side * 1.001
+        if np.linalg.norm(centers - center, axis=1).min() >= apart:
+            centers = np.vstack([centers, center])
+    labels = np.repeat(np.arange(k), (rows * np.exp(rng.uniform(-1.2, 1.2, k))).astype(int))
+    return centers[labels] + rng.uniform(0.6, 1.4, (k, 1))[labels] * rng.normal(size=(len(labels), d))
+
+
+def speed(folder, seeds):
+    sets = {
+        "four_clusters": (kmlab.datasets.four_clusters(), 4),
+        "uniform_3d": (kmlab.datasets.uniform_3d(), 3),
+    }
+    if folder:
+        sets |= {name: (np.loadtxt(folder / "benchmark" / f"{name}.txt"), k) for name, k in TRUE_K.items()}
+    X = sets["four_clusters"][0]
+    kmlab.choose_k(X), sklearn_loop(X, [2])  # loads both libraries
+    for name, (X, k) in sets.items():
+        choices, times = zip(*(timed(kmlab.choose_k, X, None, seed) for seed in range(seeds)), strict=True)
+        ks, ours = choices[0].table.index[1:], np.median(times)
+        their_k, theirs = timed(sklearn_loop, X, ks)
+        print(
+            f"{name:14} k={k:2} in {sum(c.k == k for c in choices)}/{seeds} seeds, range 2..{ks[-1]},"
+            f" {ours:.3f} s; scikit-learn k={their_k}, {theirs:.2f} s; {theirs / ours:.1f}x",
+            flush=True,
+        )
+    rng = np.random.default_rng(0)
+    for name, X in ("8 blobs", make_blobs(8, 10, rng, 200_000)), ("Gaussian", rng.normal(size=(10**6, 10))):
+        choice, ours = timed(kmlab.choose_k, rng.permutation(X)[: 10**6])
+        print(f"{name}, 1,000,000 x 10: k={choice.k}, {ours:.2f} s")
+    for n, d in (90, 2), (5000, 2), (10_000, 32), (3000, 784):
+        X, labels = rng.random((n, d)), rng.integers(8, size=n)
+        (a, ours), (b, theirs) = (timed(f, X, labels) for f in (kmlab.metrics.silhouette, silhouette_score))
+        print(
+            f"silhouette, {n} x {d}: {ours * 1e3:.1f} ms, {theirs / ours:.1f}x, difference {abs(a - b):.0e}"
+        )
+
+
+def blobs(_, seeds):
+    for d in 1, 2, 10, 50:
+        cases = list(product((2, 3, 5, 8, 13, 21, 34, 60, 100), range(seeds)))
+        found = [kmlab.choose_k(make_blobs(k, d, np.random.default_rng([k, d, seed]))).k for k, seed in cases]
+        missed = [f"{got} for {k}" for (k, _), got in zip(cases, found, strict=True) if got != k]
+        print(f"d={d:2}: right in {len(cases) - len(missed)}/{len(cases)}", *missed, sep="; ", flush=True)
+
+
+def shapeless(_, seeds):
+    for n in 20, 50, 300, 3000:
+        right = {}
+        for kind, d, seed in product(("uniform", "normal"), (1, 2, 3, 10, 50), range(seeds)):
+            rng = np.random.default_rng([n, d, seed])
+            X = getattr(rng, kind)(size=(n, d))
+            X = (X, X * np.exp(rng.uniform(-1.5, 1.5, d)), X @ rng.normal(size=(d, d)))[seed % 3]
+            right.setdefault(f"{kind} d={d}", []).append(kmlab.choose_k(X).k == 1)
+        worst = min(right, key=lambda name: sum(right[name]))
+        overall = np.mean(list(right.values()))
+        print(f"n={n}: k=1 in {overall:.1%}; worst {worst}, {sum(right[worst])}/{seeds}", flush=True)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (speed, blobs, shapeless)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("folder", nargs="?", type=Path)
+    parser.add_argument("--seeds", type=int, default=3)
+    arguments = parser.parse_args()
+    parts[arguments.part](arguments.folder, arguments.seeds)
