@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 
 from . import seeding
 from .kernels import Array
+from .kernels.sums import MASS
 from .lloyd import Pass, Step, StopRule, lloyd, nothing_moved
-from .partition import Partition, nearest
-from .points import as_points, whole_number
+from .partition import Partition, nearest_labels
+from .points import whole_number
 from .search import search as search_from
 
 MAX_ITER = 10_000
@@ -35,14 +36,12 @@ class Fit:
 
     def predict(self, X: ArrayLike) -> Array:
         """The label of the nearest centre for each row of X."""
-        points = as_points(X, at_least=float(np.nanmax(np.abs(self.centers))))
-        if points.X.shape[1] != self.centers.shape[1]:
-            raise ValueError(f"X has {points.X.shape[1]} columns, but the fit has {self.centers.shape[1]}")
-        return nearest(points, np.array(self.centers)).labels
+        return nearest_labels(X, self.centers)
 
     def __repr__(self) -> str:
         ending = "converged" if self.converged else "cut short by max_iter"
-        return f"<Fit of {len(self.labels):,} rows: k={len(self.centers)}, SSE {self.sse:.6g}, {ending} at pass {self.n_iter}>"
+        size = f"{len(self.labels):,} rows in {len(self.centers)} clusters"
+        return f"<Fit of {size}: SSE {self.sse:.6g}, {ending} at pass {self.n_iter}>"
 
 
 def kmeans(
@@ -76,7 +75,7 @@ def kmeans(
     if progress and points.X.size * k > 1e7:
         passes = _with_progress(passes)
     fit = collect(partition, passes, max_iter, trace)
-    return numbered_by_size(fit, partition.totals[:, -2]) if isinstance(init, str) else fit
+    return _renumbered(fit, partition, max_iter) if isinstance(init, str) else fit
 
 
 def collect(
@@ -88,7 +87,9 @@ def collect(
         n_iter += 1
         if trace:
             sse = float(partition.sse(last.centers)[0])
-            steps.append(Step(last.start, partition.snapshot(), last.centers, sse, last.shift, last.kind))
+            steps.append(
+                Step(last.start.copy(), partition.snapshot(), last.centers.copy(), sse, last.shift, last.kind)
+            )
     if not stop(last):
         partition.assign(last.centers)  # so that even these labels are what `predict` gives
     sse = float(partition.sse(last.centers)[0])
@@ -96,14 +97,31 @@ def collect(
 
 
 def numbered_by_size(fit: Fit, sizes: Array) -> Fit:
-    """The same fit with the largest cluster first, ties by centre. Its labels are renumbered in place."""
+    """The same fit with the largest cluster first, ties by centre."""
     order = np.lexsort((*fit.centers.T[::-1], -sizes))
     number = np.append(order.argsort(), -1).astype(np.int32)  # -1, a row set aside, stays -1
-    for labels in (fit.labels, *(step.labels for step in fit.steps)):
-        for first in range(0, len(labels), 2**16):
-            labels[first : first + 2**16] = number.take(labels[first : first + 2**16])
-    steps = tuple(replace(step, start=step.start[order], centers=step.centers[order]) for step in fit.steps)
-    return replace(fit, centers=fit.centers[order], steps=steps)
+    steps = tuple(
+        replace(step, start=step.start[order], labels=number[step.labels], centers=step.centers[order])
+        for step in fit.steps
+    )
+    return replace(fit, labels=number[fit.labels], centers=fit.centers[order], steps=steps)
+
+
+def _renumbered(fit: Fit, partition: Partition, max_iter: int) -> Fit:
+    """Number the clusters by size. Ties go to the lowest number, so new numbers can take more passes."""
+    while True:
+        fit = numbered_by_size(fit, partition.totals[:, MASS])
+        tied = np.flatnonzero(partition.gaps <= 0)
+        if not len(tied):
+            return fit
+        before, fit.labels[tied] = fit.labels[tied], nearest_labels(partition.points.X[tied], fit.centers)
+        if (before == fit.labels[tied]).all():
+            return fit
+        if fit.n_iter == max_iter:
+            return replace(fit, converged=False)
+        partition = Partition(partition.points, partition.k)
+        more = collect(partition, lloyd(partition, fit.centers), max_iter - fit.n_iter, bool(fit.steps))
+        fit = replace(more, n_iter=fit.n_iter + more.n_iter, steps=fit.steps + more.steps)
 
 
 def _with_progress(passes: Iterator[Pass]) -> Iterator[Pass]:

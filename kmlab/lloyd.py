@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .kernels import Array
+from .kernels.sums import COUNT
 from .partition import Partition
 from .points import require_distinct
 
@@ -36,6 +37,10 @@ class Step:
     shift: float
     kind: str
 
+    def __post_init__(self) -> None:
+        for array in self.start, self.labels, self.centers:
+            array.flags.writeable = False
+
 
 StopRule = Callable[[Pass], bool]
 EmptyRule = Callable[[Partition, Array, Array], Array]
@@ -51,7 +56,7 @@ def refill(partition: Partition, start: Array, centers: Array) -> Array:
     X, weights = partition.points.X, partition.points.weights
     errors = partition.errors(start)
     errors[np.flatnonzero(weights == 0)] = -1
-    spare = partition.totals[:, -1] - 1
+    spare = partition.totals[:, COUNT] - 1
     for empty in np.flatnonzero(spare < 0):
         while True:
             worst = errors.argmax()

@@ -3,10 +3,11 @@
 from functools import partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .kernels import Array, assign, sums
 from .kernels.threads import share
-from .points import Points
+from .points import Points, as_points
 
 
 class Partition:
@@ -17,7 +18,7 @@ class Partition:
 
     def __init__(self, points: Points, k: int, runs: int | None = None, with_means: bool = True) -> None:
         (n, d), depth, summed = points.X.shape, runs or 1, k * with_means
-        chunks = _chunk_count(n, summed)
+        chunks = _chunk_count(n, summed, work=n * k * d)
         self._shape = (runs, k, d) if runs else (k, d)
         self._centers = np.zeros((depth, k, d))
         self._labels = np.full((depth, n), k, np.int32)
@@ -111,7 +112,15 @@ def nearest(points: Points, centers: Array) -> Partition:
     return partition
 
 
-def _chunk_count(n: int, k: int) -> int:
+def nearest_labels(X: ArrayLike, centers: Array) -> Array:
+    """The label of the nearest centre for each row of X, which is checked first."""
+    points = as_points(X, at_least=float(np.nanmax(np.abs(centers))))
+    if points.X.shape[1] != centers.shape[1]:
+        raise ValueError(f"X has {points.X.shape[1]} columns, but the centres have {centers.shape[1]}")
+    return nearest(points, np.array(centers, np.float64, order="C")).labels
+
+
+def _chunk_count(n: int, k: int, work: int) -> int:
     """A power of two, to suit any number of threads, but never so many that the sums rival the rows."""
-    most = min(n // max(512, 16 * k), 32 + n // 100_000)
+    most = min(n // max(512, 8 * k), 32 + n // 100_000 + work // 10**9, 128)
     return 1 << max(0, most.bit_length() - 1)

@@ -2,6 +2,7 @@
 
 import math
 import numbers
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -93,13 +94,15 @@ def _as_floats(values: ArrayLike, name: str) -> Array:
         raise ValueError(f"the rows of {name} differ in length") from None
     if array.dtype in (np.float32, np.float64):
         return array
-    if array.dtype.kind not in "biuf":
-        cells = np.atleast_1d(array)
-        for place, value in np.ndenumerate(cells):
-            if array.dtype.kind != "O" or not isinstance(value, numbers.Real | np.bool_):
-                where = ", column ".join(map(str, place))
-                raise ValueError(f"{name} must hold real numbers, but has {str(value)!r} at row {where}")
-    return array.astype(np.float32 if array.itemsize <= 2 else np.float64, order="C")
+    if array.dtype.kind in "biufO":
+        with suppress(TypeError, ValueError, OverflowError):
+            return array.astype(np.float32 if array.itemsize <= 2 else np.float64, order="C")
+    cells = np.ndenumerate(np.atleast_1d(np.asarray(values, object)))
+    place, value = next(((at, cell) for at, cell in cells if not isinstance(cell, numbers.Real)), ((), None))
+    where = (
+        f"has {value!r} at row {', column '.join(map(str, place))}" if place else f"its type is {array.dtype}"
+    )
+    raise ValueError(f"{name} must hold real numbers, but {where}")
 
 
 def _as_weights(weights: ArrayLike | None, n: int) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 
 from .kernels import Array, spread
 from .kernels.lanes import LANES
+from .kernels.sums import COUNT, MASS
 from .kernels.threads import BETWEEN_INTERRUPTS
 from .partition import Partition, nearest
 from .points import ALL_ONES, Points, as_matrix
@@ -65,7 +66,7 @@ def distinct_rows(points: Points) -> tuple[Array, Array]:
 def telling_rows(
     partition: Partition, centers: Array, count: int, rng: np.random.Generator
 ) -> tuple[Array, Array]:
-    """About `count` rows and the weight that each stands for. Badly served rows and small clusters get more.
+    """About `count` rows, favouring the badly served and small clusters, and the weight each stands for.
 
     A uniform sample would miss a handful of far rows, and those can decide the best clustering.
     """
@@ -98,7 +99,7 @@ def seeding_sample(points: Points, k: int, rng: np.random.Generator) -> Sample:
 
 
 def summary(partition: Partition, centers: Array, rng: np.random.Generator) -> Points:
-    """The means of many small cells, weighted by their masses. Unlike sampled rows, they carry no sampling noise."""
+    """The means and masses of many small cells, which stand for the rows far better than a sample does."""
     points, k = partition.points, partition.k
     count = min(max(1024, 64 * k), max(len(points.X) // 16, 16 * k))
     rows = telling_rows(partition, centers, count, rng)[0]
@@ -109,8 +110,8 @@ def summary(partition: Partition, centers: Array, rng: np.random.Generator) -> P
     )
     cells = Partition(points, len(sites))
     cells.assign(sites)
-    means, used = cells.means(), cells.totals[:, -1] > 0
-    return points._replace(X=as_matrix(means[used], "X"), weights=cells.totals[used, -2])
+    means, used = cells.means(), cells.totals[:, COUNT] > 0
+    return points._replace(X=as_matrix(means[used], "X"), weights=cells.totals[used, MASS])
 
 
 def border(partition: Partition, centers: Array) -> tuple[Array, Array, Array]:
@@ -120,12 +121,12 @@ def border(partition: Partition, centers: Array) -> tuple[Array, Array, Array]:
     """
     points, k = partition.points, partition.k
     gaps = nearest(points, centers).gaps
-    rows = gaps.argpartition(count := max(2048, 16 * k))[:count]
-    rows.sort()
-    weights = points.weights[rows] if len(points.weights) else np.ones(count)
-    rows, weights = rows[weights > 0], weights[weights > 0]
+    rows = np.flatnonzero(gaps <= np.partition(gaps, count := max(2048, 16 * k))[count])[: 8 * count]
+    weights = points.weights[rows] if len(points.weights) else ALL_ONES
+    kinds, weights = distinct_rows(points._replace(X=as_matrix(points.X[rows], "X"), weights=weights))
+    rows = rows[kinds]
     X, labels, rest = points.X[rows], partition.labels[rows], partition.totals.copy()
     np.subtract.at(rest, labels, np.c_[(X - points.origin) * weights[:, None], weights, np.ones(len(X))])
-    inner = np.flatnonzero((rest[:, -2:] > 0).all(axis=1))
-    means = points.origin + rest[inner, :-2] / rest[inner, -2:-1]
-    return np.vstack([X, means]), np.r_[weights, rest[inner, -2]], np.r_[labels, inner]
+    inner = np.flatnonzero((rest[:, [MASS, COUNT]] > 0).all(axis=1))
+    means = points.origin + rest[inner, :MASS] / rest[inner, MASS, None]
+    return np.vstack([X, means]), np.r_[weights, rest[inner, MASS]], np.r_[labels, inner]

@@ -12,6 +12,7 @@ import numpy as np
 
 from .climb import Climb
 from .kernels import Array
+from .kernels.sums import MASS
 from .lloyd import Pass, lloyd
 from .partition import Partition, nearest
 from .sample import border, distinct_rows, is_small, summary
@@ -87,7 +88,7 @@ def _on_summary(partition: Partition, start: Array, rng: Rng) -> Iterator[Pass]:
 
 
 def _restarts(first: Climb, budget: float, rng: Rng) -> Iterator[Climb]:
-    """Short climbs from fresh starts, for optima that no single relocation reaches. Yields each new ending."""
+    """Short climbs from fresh starts, for optima that no one relocation reaches. Yields new endings."""
     work, costs, confirmed = first.work, [first.cost], 0
     for _ in range(RESTARTS):
         if work >= budget or confirmed == 2:
@@ -107,11 +108,11 @@ def _restarts(first: Climb, budget: float, rng: Rng) -> Iterator[Climb]:
 def _challenge(
     partition: Partition, best: Array, rivals: list[Array], passes: int, rng: Rng
 ) -> Iterator[Array]:
-    """Roll downhill from each rival, then, for `passes`, from jolts of the best centres. Yields each new best."""
+    """Roll downhill from each rival and, for `passes`, from jolts of the best. Yields each new best."""
     if not rivals and not passes:
         return
     trial, lowest = Partition(partition.points, partition.k), partition.cost(best)
-    spread = math.sqrt(lowest / partition.totals[:, -2].sum() / best.shape[1]) / partition.points.scale
+    spread = math.sqrt(lowest / partition.totals[:, MASS].sum() / best.shape[1]) / partition.points.scale
     strengths = cycle(JOLTS)
     while rivals or passes > 0:
         centers = means = (
@@ -136,12 +137,12 @@ def _patience(k: int) -> int:
 
 
 def _first_share(k: int) -> float:
-    """The first climb's share of the budget. With many centres, going on is worth more than starting again."""
+    """The first climb's share of the budget. With many centres, going on beats starting again."""
     return min(1.0, 0.25 + k / 64)
 
 
 def _budget(climb: Climb, descent: float) -> float:
-    """The work that all climbs may take: a floor for small data, and more the harder Lloyd's loop found it."""
+    """The work that all climbs may take: a floor, and more the harder Lloyd's loop found the data."""
     k, (m, d) = climb.k, climb.sample.rows.shape
     return 1.5e7 * min(k, 20) + max(100, 55 * descent) * m * k * (d + 8)
 

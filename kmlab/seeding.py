@@ -7,6 +7,7 @@ from .kernels import Array
 from .points import Points, as_matrix, as_points, magnitude, require_distinct, whole_number
 from .sample import seeding_sample
 
+MAX_K = 100_000
 Seed = int | np.random.Generator | None
 
 
@@ -48,6 +49,8 @@ def prepare(
 ) -> tuple[Points, Array]:
     """The checked points, and the (runs, k, d) centres that runs on them start from."""
     k = whole_number(k, "k", 1)
+    if k > MAX_K:
+        raise ValueError(f"k is {k:,}; the limit is {MAX_K:,}")
     if isinstance(init, str) and init not in STARTS:
         raise ValueError(f"init must be an array or one of {', '.join(map(repr, STARTS))}, not {init!r}")
     given = None if isinstance(init, str) else as_matrix(init, "init")

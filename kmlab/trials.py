@@ -12,7 +12,7 @@ from . import seeding
 from .fit import MAX_ITER, Fit, kmeans
 from .kernels import Array
 from .lloyd import lloyd
-from .partition import Partition
+from .partition import Partition, nearest_labels
 from .points import Points, as_matrix, as_points, magnitude, whole_number
 from .tutorials import bounding_box, leave_lost
 
@@ -59,7 +59,7 @@ class Trials:
         return max(0.0, middle - half), min(1.0, middle + half)
 
     def labels(self, run: int) -> Array:
-        return Fit(np.empty(0), self.centers[run], 0.0, 0, True).predict(self.X)
+        return nearest_labels(self.X, self.centers[run])
 
     def replay(self, run: int) -> Fit:
         """The run again, with its trace."""
@@ -77,7 +77,7 @@ class Trials:
         return elsewhere / max(1, np.count_nonzero(~self.wrong))
 
     def commonest_wrong(self, count: int) -> list[tuple[int, float]]:
-        """For each of the commonest wrong endings, a run that ended so and the share of all runs that did."""
+        """For each of the commonest wrong endings, a run that ended so and the share of runs that did."""
         return [(run, runs / len(self.sse)) for run, runs in self._outcomes(self.wrong)[:count]]
 
     def _outcomes(self, among: Array) -> list[tuple[int, int]]:
@@ -93,7 +93,7 @@ class Trials:
 def repeat(
     X: ArrayLike, k: int, runs: int = 50, init: str = "box", search: bool = False, seed: seeding.Seed = 0
 ) -> Trials:
-    """Tutorial 1's experiment: run from many random starts. More runs with the same seed begin with the same ones."""
+    """Tutorial 1's experiment: many random starts. With one seed, a longer series extends a shorter."""
     rng = seeding.generator(seed)
     points, starts = seeding.prepare(X, k, init, rng, runs=_checked(whole_number(runs, "runs", 1)))
     if not search:
@@ -103,7 +103,7 @@ def repeat(
     centers, sse, n_iter = map(
         np.array, zip(*((fit.centers, fit.sse, fit.n_iter) for fit in fits), strict=True)
     )
-    return Trials(points.X, starts, centers, sse, n_iter, seeds)
+    return Trials(points.X.copy(), starts, centers, sse, n_iter, seeds)
 
 
 def from_starts(X: ArrayLike, starts: ArrayLike) -> Trials:
@@ -116,7 +116,7 @@ def from_starts(X: ArrayLike, starts: ArrayLike) -> Trials:
 
 
 def outcome_map(X: ArrayLike, start: ArrayLike, moving: int, xs: ArrayLike, ys: ArrayLike) -> Trials:
-    """A run for each point of a grid, with centre `moving` starting there. Results reshape to (len(ys), len(xs))."""
+    """A run with centre `moving` starting at each point of a grid, in (len(ys), len(xs)) order."""
     _checked(np.size(xs) * np.size(ys))
     grid = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)
     starts = np.tile(np.asarray(start, float), (len(grid), 1, 1))
@@ -159,6 +159,7 @@ def _run(points: Points, starts: Array) -> Trials:
         group = slice(first, first + at_once)
         partition = Partition(points, starts.shape[1], runs=len(starts[group]))
         for step in islice(lloyd(partition, starts[group], on_empty=leave_lost), MAX_ITER):
+            centers[group] = step.centers
             n_iter[group] += partition.moves.any(axis=1)
-        centers[group], sse[group] = step.centers, partition.sse(step.centers)
-    return Trials(points.X, starts, centers, sse, n_iter)
+        sse[group] = partition.sse(centers[group])
+    return Trials(points.X.copy(), starts, centers, sse, n_iter)

@@ -37,7 +37,7 @@ class TrimmedPartition(Partition):
 def trimmed_kmeans(
     X: ArrayLike, k: int, trim: float = 0.05, seed: seeding.Seed = 0, trace: bool = False
 ) -> Fit:
-    """k-means that sets the share `trim` of the rows aside. Those get the label -1 and do not count in the SSE."""
+    """k-means that sets the share `trim` of the rows aside. They get the label -1 and add no SSE."""
     if not isinstance(trim, int | float | np.floating) or not 0 <= trim <= 0.5:
         raise ValueError(f"trim must be a share from 0 to 0.5, not {trim!r}")
     rng = seeding.generator(seed)

@@ -16,7 +16,7 @@ def bounding_box(X: ArrayLike, k: int, init: str | ArrayLike | None = None, seed
 
 
 def first_rows(X: ArrayLike, k: int, init: str | ArrayLike = "first", seed: seeding.Seed = 0) -> Fit:
-    """Tutorial 2: start at the first k rows (its prose says "random") and stop when the centres stand still."""
+    """Tutorial 2: start at the first k rows (its prose says "random"); stop when the centres stand still."""
     return _run(X, k, init, seed, barely_shifted, refuse)
 
 

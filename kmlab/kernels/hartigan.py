@@ -118,10 +118,13 @@ def settle(
             return deficit, work, True
         for tile in range(-(-m // LANES)):
             weight, label = load(rough_weights, tile), load(labels, tile)
+            blur = lane_norms(tiles, tile * d, d) * 1e-8  # distances too fine for float32 to judge
             if 2 * count < k:
                 work += LANES * (count + 2) * (d + 4)
                 measure(tiles, tile * d, rough, changed, count, distances)
-                if not _disturbed(weight, label, load(leaves, tile), distances, clusters, changed, count):
+                if not _disturbed(
+                    weight, label, load(leaves, tile) + blur, distances, clusters, changed, count
+                ):
                     continue
             work += LANES * (k + 2) * (d + 8)
             measure(tiles, tile * d, rough, which, k, distances)
@@ -129,9 +132,7 @@ def settle(
             store(leaves, tile, leave)
             store(targets, tile, target)
             store(joins, tile, join)
-            blurred = less_bits(
-                join, lane_norms(tiles, tile * d, d) * 1e-8
-            )  # too fine for float32 to propose
+            blurred = less_bits(join, blur)
             bits = (blurred | less_bits(join, leave * 1.0001)) & less_bits(0, weight)
             while bits:
                 lane, bits = trailing_zeros(bits), bits & (bits - 1)
@@ -143,6 +144,7 @@ def settle(
                     offer, work = _effect(X, i, weights[i], clusters, candidate), work + 50 * (d + 20)
                     if candidate != own and offer < cost:
                         best, cost = candidate, offer
+                leaves[i], targets[i], joins[i] = saving / weights[i], best, cost / weights[i]
                 if cost < saving * (1 - 1e-9):
                     _move(X, i, weights[i], state, best)
                     saved += saving - cost
@@ -170,7 +172,7 @@ def relocate(
     hope: float,
     budget: float,
 ) -> tuple[int, float, bool]:
-    """Try centre movers[i] at row places[i], for each i until the SSE falls by `margin`; `trial` is the outcome.
+    """Try centre movers[i] at row places[i] in `trial`, for each i, until the SSE falls by `margin`.
 
     Returns the number of tries, the work, and whether the last try succeeded.
     """

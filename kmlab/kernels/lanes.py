@@ -59,7 +59,7 @@ def _row_address(context: Any, builder: Any, signature: Any, values: Any) -> Any
 
 @intrinsic
 def registers(_: Any) -> Any:
-    """Eight local rows for `load` and `store`. LLVM keeps them in registers once it has unrolled the loops."""
+    """Eight local rows for `load` and `store`, which LLVM keeps in registers once loops are unrolled."""
     return types.CPointer(_lanes)(), lambda c, builder, s, v: cgutils.alloca_once(builder, _VECTOR, size=8)
 
 

@@ -1,0 +1,102 @@
+"""Improves a sample's partition: move a centre elsewhere, let the points settle, keep what is better."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .kernels import Array, hartigan
+from .kernels.hartigan import JOIN, LABEL, LEAVE, MASS
+from .kernels.threads import BETWEEN_INTERRUPTS
+from .lloyd import lloyd
+from .partition import Partition
+from .points import Points
+from .sample import Sample
+
+HOPE = 30.0  # a try is dropped when this many more sweeps like its last would still leave it behind
+
+
+class Climb:
+    """The best partition of some weighted rows so far, and the attempts to better it."""
+
+    def __init__(self, sample: Sample, labels: Array, k: int) -> None:
+        self.sample, self.k, self.work = sample, k, 0.0
+        self._data = hartigan.Data(sample.rows, sample.weights, sample.tiles, sample.rough_weights)
+        self._best, self._trial = hartigan.new_state(self._data, k), hartigan.new_state(self._data, k)
+        self._best.rows[LABEL, : len(labels)] = labels
+        self._errors = self._rebuild(self._best)
+
+    @classmethod
+    def of(cls, points: Points, X: Array, weights: Array, labels: Array, k: int) -> "Climb":
+        order = labels.argsort(kind="stable")  # neighbours share tiles, so a local change wakes few tiles
+        return cls(Sample(points, X[order], weights[order]), labels[order], k)
+
+    def afresh(self, rng: np.random.Generator) -> "Climb":
+        """A climb on the same rows from a new k-means++ start."""
+        partition = Partition(self.sample.points, self.k)
+        next(lloyd(partition, self.sample.spread(self.k, 1, rng)[0].astype(np.float64)))
+        climb = Climb(self.sample, partition.labels, self.k)
+        climb.work += 10 * partition.full_pass
+        return climb
+
+    @property
+    def centers(self) -> Array:
+        points = self.sample.points
+        return self._best.clusters[:, :MASS] / points.scale + points.origin
+
+    @property
+    def cost(self) -> float:
+        """The SSE, in the units of `Partition.cost`."""
+        return self._errors.sum() * self.sample.unit
+
+    def polish(self) -> bool:
+        """Make single-point moves until none helps. Returns whether any did."""
+        limit = self.work + 1e9 + 1e4 * self.k * self.sample.rows.size  # rounding could go on for ever
+        ended, change = False, 0.0
+        while not ended and self.work < limit:
+            change, work, ended = hartigan.settle(self._data, self._best, change, 0.0, BETWEEN_INTERRUPTS / 3)
+            self.work += work
+        if change:
+            self._errors = self._rebuild(self._best)
+        return change < 0
+
+    def relocations(self, patience: int, budget: float, rng: np.random.Generator) -> Iterator[Array]:
+        """Yield the centres after each jump that pays, until `patience` tries fail or the budget ends."""
+        budget += self.work
+        while (sse := self._errors.sum()) > 0:
+            movers, places = self._proposals(patience, rng)
+            tried, errors = 0, self._errors
+            while not errors.sum() < sse:
+                if tried == patience or self.work >= budget:
+                    return
+                limits = sse * 1e-9, HOPE, min(budget - self.work, BETWEEN_INTERRUPTS)
+                tries, work, promising = hartigan.relocate(
+                    self._data, self._best, self._trial, movers[tried:], places[tried:], *limits
+                )
+                tried, self.work = tried + tries, self.work + work
+                if promising:
+                    errors = self._rebuild(self._trial)
+            jumped = self.centers
+            jumped[movers[tried - 1]] = self.sample.X[places[tried - 1]]
+            self._best, self._trial, self._errors = self._trial, self._best, errors
+            self.polish()
+            yield jumped
+
+    def _rebuild(self, state: hartigan.State) -> Array:
+        self.work += 1e6 + 30 * self.sample.rows.size  # the first term is the Python around each round
+        return hartigan.rebuild(self._data, state)
+
+    def _proposals(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Centres to move and rows to move them to: the likeliest first, then more and more at random.
+
+        The likeliest take the centre that would be missed least to the cluster with the most error.
+        Within a cluster, rows are drawn by squared distance.
+        """
+        rows = self._best.rows[:, : len(self._errors)]
+        labels = rows[LABEL].astype(np.intp)
+        missed = np.bincount(labels, self.sample.weights * (rows[JOIN] - rows[LEAVE]))
+        rank = np.bincount(labels, -self._errors).argsort(kind="stable").argsort()
+        order = rank.astype(np.min_scalar_type(self.k))[labels].argsort(kind="stable")
+        cumulative = self._errors[order].cumsum()
+        mover, place = rng.random((2, count)) * np.minimum(1, (2 + np.arange(count) / 3) / self.k)
+        movers = missed.argsort(kind="stable")[(mover * self.k).astype(int)]
+        return movers, order[cumulative.searchsorted(place * cumulative[-1])]
