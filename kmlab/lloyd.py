@@ -57,7 +57,7 @@ def refill(partition: Partition, start: Array, centers: Array) -> Array:
     errors = partition.errors(start)
     errors[np.flatnonzero(weights == 0)] = -1
     spare = partition.totals[:, COUNT] - 1
-    for empty in np.flatnonzero(spare < 0):
+    for empty in np.flatnonzero(spare < 0).tolist():
         while True:
             worst = errors.argmax()
             if errors[worst] < 0:

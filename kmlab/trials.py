@@ -39,7 +39,7 @@ class Trials:
     @cached_property
     def lost(self) -> Array:
         """Which runs lost a cluster."""
-        return np.isnan(self.centers[:, :, 0]).any(axis=1)
+        return np.isnan(self.centers.sum(axis=(1, 2)))
 
     @cached_property
     def wrong(self) -> Array:
@@ -74,7 +74,7 @@ class Trials:
         for run, count in self._outcomes(~self.wrong):
             group = _nearest(self.centers[run], self.best.centers)
             elsewhere += count * (group[self.labels(run)] != self.best.labels)
-        return elsewhere / max(1, np.count_nonzero(~self.wrong))
+        return elsewhere / (np.count_nonzero(~self.wrong) or 1)
 
     def commonest_wrong(self, count: int) -> list[tuple[int, float]]:
         """For each of the commonest wrong endings, a run that ended so and the share of runs that did."""

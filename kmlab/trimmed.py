@@ -25,10 +25,10 @@ class TrimmedPartition(Partition):
         moved = self._assign(centers)
         weights = np.zeros(len(self.labels))
         weights[self.errors(centers).argpartition(self.kept - 1)[: self.kept]] = 1
-        moved += np.count_nonzero(weights != self.points.weights)
+        moved += int(np.count_nonzero(weights != self.points.weights))
         self.points = self.points._replace(weights=weights)
         self.recount()
-        return int(moved)
+        return moved
 
     def snapshot(self) -> Array:
         return np.where(self.points.weights, self.labels, np.int32(-1))

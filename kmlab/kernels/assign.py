@@ -22,7 +22,8 @@ def _wear(centers: Array, previous: Array, scale: float, wear: Array) -> None:
     farthest = runner_up = 0.0
     for j in range(len(centers)):
         step = 0.0 if np.isnan(centers[j, 0]) else np.sqrt(squared_distance(centers, j, previous, j, scale))
-        wear[j] = step = np.float32(step * 1.000001 if step < FAR else FAR)
+        wear[j] = step * 1.000001 if step < FAR else FAR
+        step = float(wear[j])
         farthest, runner_up = max(farthest, step), max(runner_up, min(farthest, step))
     for j in range(len(centers)):
         wear[j] += runner_up if wear[j] == farthest else farthest

@@ -213,11 +213,11 @@ def rebuild(data: Data, state: State) -> Array:
         for t in range(d + 2):
             clusters[j, t] = 0
     for i in range(m):
-        j = np.uint32(rows[LABEL, i])
-        clusters[j, MASS] += weights[i]
-        clusters[j, COUNT] += 1
+        own = np.uint32(rows[LABEL, i])
+        clusters[own, MASS] += weights[i]
+        clusters[own, COUNT] += 1
         for t in range(d):
-            clusters[j, t] += weights[i] * X[i, t]
+            clusters[own, t] += weights[i] * X[i, t]
     for j in range(len(clusters)):
         for t in range(d):
             rough[j, t] = clusters[j, t] = clusters[j, t] / clusters[j, MASS]

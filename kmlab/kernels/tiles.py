@@ -10,10 +10,9 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 from . import Array, index, inner
-from .lanes import LANES, shuffle, splat
+from .lanes import LANES, intrinsic, shuffle, splat
 
 BLOCK = 8
 AHEAD = 2 * BLOCK  # rows this far on are asked for early, as the processor cannot guess which come next
