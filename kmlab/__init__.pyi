@@ -1,6 +1,8 @@
 from . import datasets as datasets
 from . import metrics as metrics
 from . import plots as plots
+from . import seeding as seeding
+from . import shapes as shapes
 from . import tables as tables
 from . import trials as trials
 from . import tutorials as tutorials
@@ -10,5 +12,6 @@ from .estimator import KMeans as KMeans
 from .fit import Fit as Fit
 from .fit import kmeans as kmeans
 from .recording import record as record
+from .report import write_report as write_report
 from .tables import cluster as cluster
 from .trimmed import trimmed_kmeans as trimmed_kmeans
