@@ -13,6 +13,8 @@ from .kernels.threads import BETWEEN_INTERRUPTS
 from .partition import Partition, nearest
 from .points import ALL_ONES, Points, as_matrix
 
+BLOCK = 2**16  # rows at a time, to keep temporary arrays small
+
 
 def is_small(points: Points, k: int) -> bool:
     """Whether the rows are few enough to serve as their own sample."""
@@ -71,13 +73,11 @@ def telling_rows(
     A uniform sample would miss a handful of far rows, and those can decide the best clustering.
     """
     weights, labels = partition.points.weights, partition.labels
-    blocks = [
-        slice(first, first + 2**16) for first in range(0, len(labels), 2**16)
-    ]  # to keep temporaries small
+    blocks = [slice(first, first + BLOCK) for first in range(0, len(labels), BLOCK)]
     chance, masses = partition.errors(centers), np.zeros(partition.k)
     for block in blocks:
         masses += np.bincount(labels[block], weights[block] if len(weights) else None, partition.k)
-    error = (chance @ weights if len(weights) else chance.sum()) or 1.0
+    error = (np.einsum("i,i", chance, weights) if len(weights) else chance.sum()) or 1.0
     floor = 1 / np.count_nonzero(masses) / np.where(masses, masses, 1)
     rows, stands_for = [], []
     for block in blocks:
@@ -105,9 +105,8 @@ def summary(partition: Partition, centers: Array, rng: np.random.Generator) -> P
     rows = telling_rows(partition, centers, count, rng)[0]
     rows = rows[distinct_rows(points._replace(X=as_matrix(points.X[rows], "X"), weights=ALL_ONES))[0]]
     # A nudge towards the centre breaks the exact ties of gridded data, which are slow to settle.
-    sites = points.X[rows] + rng.uniform(0, 0.02, (len(rows), 1)) * (
-        centers[partition.labels[rows]] - points.X[rows]
-    )
+    sites = points.X[rows].astype(np.float64)
+    sites += rng.uniform(0, 0.02, (len(rows), 1)) * (centers[partition.labels[rows]] - sites)
     cells = Partition(points, len(sites))
     cells.assign(sites)
     means, used = cells.means(), cells.totals[:, COUNT] > 0

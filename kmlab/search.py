@@ -35,6 +35,7 @@ def search(partition: Partition, start: Array, rng: Rng) -> Iterator[Pass]:
 
 
 def _on_rows(partition: Partition, start: Array, rng: Rng) -> Iterator[Pass]:
+    """For small data: descend, climb on the rows themselves, then climb again from other starts."""
     step = yield from _follow(lloyd(partition, start))
     points, k = partition.points, partition.k
     rows, weights = distinct_rows(points)
@@ -53,6 +54,7 @@ def _on_rows(partition: Partition, start: Array, rng: Rng) -> Iterator[Pass]:
 
 
 def _on_summary(partition: Partition, start: Array, rng: Rng) -> Iterator[Pass]:
+    """For large data: climb on a summary, then finish on all rows."""
     points, k = partition.points, partition.k
     step = yield from _follow(islice(lloyd(partition, start), 2))
     cells = summary(partition, step.centers, rng)
@@ -115,21 +117,25 @@ def _challenge(
     spread = math.sqrt(lowest / partition.totals[:, MASS].sum() / best.shape[1]) / partition.points.scale
     strengths = cycle(JOLTS)
     while rivals or passes > 0:
-        centers = means = (
-            rivals.pop() if rivals else best + next(strengths) * spread * rng.standard_normal(best.shape)
-        )
-        cost = math.inf
-        for done in range(1, 200):
-            previous, means = means, next(lloyd(trial, centers)).centers
-            centers = means + MOMENTUM * (means - previous) if done > 2 else means
-            if done % 4 == 0:
-                before, cost = cost, trial.cost(means)
-                if before - cost <= max(1e-6 * cost, (cost - lowest) / 8):
-                    break
+        start = rivals.pop() if rivals else rng.normal(best, next(strengths) * spread)
+        means, cost, done = _roll(trial, start, lowest)
         passes -= done
         if cost < lowest * (1 - 1e-6):
             best, lowest = means, cost
             yield best
+
+
+def _roll(partition: Partition, centers: Array, to_beat: float) -> tuple[Array, float, int]:
+    """Lloyd's passes with momentum, until they stall or cannot catch up. Gives centres, cost, passes."""
+    means, cost = centers, math.inf
+    for done in range(1, 201):
+        previous, means = means, next(lloyd(partition, centers)).centers
+        centers = means + MOMENTUM * (means - previous) if done > 2 else means
+        if done % 4 == 0:
+            before, cost = cost, partition.cost(means)
+            if before - cost <= max(1e-6 * cost, (cost - to_beat) / 8):
+                break
+    return means, cost, done
 
 
 def _patience(k: int) -> int:

@@ -8,11 +8,10 @@ stops at partitions that these moves still improve. Tiles in float32 propose mov
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from . import Array, index, inner, kernel
 from .distances import FAR, every, lane_norms, measure, squared_distance
-from .lanes import LANES, full, if_less, less_bits, load, store
+from .lanes import LANES, full, if_less, less_bits, load, lowest_bit, store
 from .tiles import new_tile
 
 LABEL, LEAVE, TARGET, JOIN = range(4)
@@ -135,7 +134,7 @@ def settle(
             blurred = less_bits(join, blur)
             bits = (blurred | less_bits(join, leave * 1.0001)) & less_bits(0, weight)
             while bits:
-                lane, bits = trailing_zeros(bits), bits & (bits - 1)
+                lane, bits = lowest_bit(bits), bits & (bits - 1)
                 i = index(tile * LANES + lane)
                 own, best, cost = np.uint32(labels[i]), np.uint32(0), np.inf
                 saving = -_effect(X, i, -weights[i], clusters, own)

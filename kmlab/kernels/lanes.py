@@ -104,6 +104,12 @@ def less_bits(_: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """The position of the lowest bit that is set."""
+    return bits(bits), lambda c, builder, s, values: builder.cttz(values[0], cgutils.true_bit)
+
+
+@intrinsic
 def sqrt(_: Any, lanes: Any) -> Any:
     def emit(builder: Any, lanes: Any) -> Any:
         name, kind = f"llvm.sqrt.v{LANES}f32", ir.FunctionType(_VECTOR, [_VECTOR])
