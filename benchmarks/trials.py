@@ -25,6 +25,5 @@ if __name__ == "__main__":
     print(f"10,000 runs: kmlab {ours:.3f} s, scikit-learn {theirs:.2f} s, {theirs / ours:.0f} times faster")
     print(f"{rate:.1%} wrong; {same:.1%} end at the same SSE in both")
     grid = np.linspace(-6, 6, 100)
-    print(
-        f"100 x 100 outcome map: {best_time(lambda: trials.outcome_map(X, X[:4], 0, grid, grid).wrong)[0]:.3f} s"
-    )
+    seconds, _ = best_time(lambda: trials.outcome_map(X, X[:4], 0, grid, grid).wrong)
+    print(f"100 x 100 outcome map: {seconds:.3f} s")
