@@ -51,14 +51,18 @@ def speed(folder, seeds):
     for name, (X, k) in sets.items():
         choices, times = zip(*(timed(kmlab.choose_k, X, None, seed) for seed in range(seeds)), strict=True)
         ks, ours = choices[0].table.index[1:], np.median(times)
-        their_k, theirs = timed(sklearn_loop, X, ks)
+        their_k, theirs = min(
+            (timed(sklearn_loop, X, ks) for _ in range(1 + 4 * (len(X) < 1000))), key=lambda r: r[1]
+        )
         print(
             f"{name:14} k={k:2} in {sum(c.k == k for c in choices)}/{seeds} seeds, range 2..{ks[-1]},"
             f" {ours:.3f} s; scikit-learn k={their_k}, {theirs:.2f} s; {theirs / ours:.1f}x",
             flush=True,
         )
     rng = np.random.default_rng(0)
-    for name, X in ("8 blobs", make_blobs(8, 10, rng, 200_000)), ("Gaussian", rng.normal(size=(10**6, 10))):
+    large = {f"{k} blobs": make_blobs(k, 10, rng, 1_600_000 // k) for k in (8, 80)}
+    large["Gaussian"] = rng.normal(size=(10**6, 10))
+    for name, X in large.items():
         choice, ours = timed(kmlab.choose_k, rng.permutation(X)[: 10**6])
         print(f"{name}, 1,000,000 x 10: k={choice.k}, {ours:.2f} s")
     for n, d in (90, 2), (5000, 2), (10_000, 32), (3000, 784):

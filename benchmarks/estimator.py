@@ -1,7 +1,8 @@
 """Times kmlab.KMeans against scikit-learn's, method by method: python benchmarks/estimator.py
 
 "fit" starts both from the same centres and runs both to a fixed point, so the results are equal.
-"fit, n_init=10" is each library's way to a good optimum; the last column is kmlab's SSE over scikit-learn's.
+"fit, n_init=10" is each library's way to a good optimum. "fit, defaults" is a search against one start.
+The last column is kmlab's SSE over scikit-learn's.
 """
 
 import timeit
@@ -35,8 +36,9 @@ def main():
         libraries = kmlab.KMeans, sklearn.cluster.KMeans
         same = [library(k, init=start, n_init=1, tol=0, max_iter=10_000) for library in libraries]
         best = [library(k, n_init=10, random_state=0) for library in libraries]
+        plain = [library(k, random_state=0) for library in libraries]
         jobs = [(method, method, same) for method in ("fit", "predict", "transform", "score")]
-        for name, method, models in [*jobs, ("fit, n_init=10", "fit", best)]:
+        for name, method, models in [*jobs, ("fit, n_init=10", "fit", best), ("fit, defaults", "fit", plain)]:
             ours, theirs = (seconds(partial(getattr(model, method), X)) for model in models)
             errors = [((X - model.cluster_centers_[model.labels_]) ** 2).sum(dtype=float) for model in models]
             shape = f"{n} x {d}, {k} {dtype.__name__}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -30,13 +31,18 @@ class Choice:
     k: int  # 1 means no clear clusters
     runner_up: int | None
     table: pd.DataFrame  # a row for each k: sse, calinski_harabasz, silhouette, elbow, gap, score
-    stability: float  # from 0 to 1; see `stability`
     fit: Fit  # of all rows, with the chosen k
+    _sample: tuple[Array, Array, Seed]
+
+    @cached_property
+    def stability(self) -> float:
+        """From 0 to 1, as the function `stability` gives it. The refits are made on first use."""
+        return _stability(self.k, *self._sample)
 
     @property
     def summary(self) -> str:
         if self.k == 1:
-            return f"There are no clear clusters for any k up to {self.table.index[-1]}."
+            return "There are no clear clusters."
         score = self.table["score"]
         strength = "strong" if score[self.k] > STRONG else "moderate" if score[self.k] > MODERATE else "weak"
         rival = (
@@ -47,7 +53,7 @@ class Choice:
         return f"There is {strength} evidence for {self.k} clusters{rival}."
 
     def __repr__(self) -> str:
-        return f"<Choice of k={self.k}, runner-up {self.runner_up}, stability {self.stability:.2f}>"
+        return f"<Choice of k={self.k}, runner-up {self.runner_up}: {self.summary}>"
 
 
 def choose_k(X: ArrayLike, ks: Iterable[int] | None = None, seed: Seed = 0) -> Choice:
@@ -65,7 +71,8 @@ def choose_k(X: ArrayLike, ks: Iterable[int] | None = None, seed: Seed = 0) -> C
     shown = [
         k for k in asked or range(1, _reach(rows, weights, evidence, seed) + 1) if k <= evidence.distinct
     ]
-    needed = sorted({j for k in shown for j in range(k - 1, k + 3 + k // 16) if 1 <= j <= evidence.distinct})
+    # An elbow is judged against its neighbours: several for a large k, where one fit may miss its optimum.
+    needed = sorted({j for k in shown for j in range(k - 1, k + 2 + k // 11) if 1 <= j <= evidence.distinct})
     typical = rng.random(len(rows)) < weights / weights.max()  # undoes the sample's taste for far rows
     affordable = int(np.clip(np.sqrt(1e9 / (rows.shape[1] + 8)), 2000, EXACT_ROWS))
 
@@ -88,15 +95,12 @@ def choose_k(X: ArrayLike, ks: Iterable[int] | None = None, seed: Seed = 0) -> C
     table = pd.DataFrame(columns, pd.Index(k, name="k")).loc[shown]
 
     best, runner_up = _winners(table)
-    return Choice(
-        best, runner_up, table, _stability(rows, weights, best, rng), kmeans(points.X, best, seed=seed)
-    )
+    return Choice(best, runner_up, table, kmeans(points.X, best, seed=seed), (rows, weights, seed))
 
 
 def stability(X: ArrayLike, k: int, seed: Seed = 0) -> float:
     """How much of each cluster comes back when the rows are resampled: mean Jaccard overlap, 0 to 1."""
-    rng = generator(seed)
-    return _stability(*_sample(as_points(X), whole_number(k, "k", 1), rng), k, rng)
+    return _stability(k, *_sample(as_points(X), whole_number(k, "k", 1), generator(seed)), seed)
 
 
 def _winners(table: pd.DataFrame) -> tuple[int, int | None]:
@@ -112,11 +116,11 @@ def _winners(table: pd.DataFrame) -> tuple[int, int | None]:
     return int(ks[best]), next((int(ks[i]) for i in rivals if i not in (0, best)), None)
 
 
-def _stability(rows: Array, weights: Array, k: int, rng: np.random.Generator) -> float:
+def _stability(k: int, rows: Array, weights: Array, seed: Seed) -> float:
     if k == 1:
         return 1.0
     # Random weights are a bootstrap that drops no row, so k clusters can always be made.
-    draws = [weights, *(weights * rng.standard_exponential((RESAMPLES, len(rows))))]
+    draws = [weights, *(weights * generator(seed).standard_exponential((RESAMPLES, len(rows))))]
     first, *others = map_threads(lambda drawn: kmeans(rows, k, weights=drawn, progress=False).labels, draws)
     shared = np.array([np.bincount(first * k + other, weights, k * k).reshape(k, k) for other in others])
     either = shared.sum(axis=1, keepdims=True) + shared.sum(axis=2, keepdims=True) - shared
@@ -158,4 +162,6 @@ def _reach(rows: Array, weights: Array, evidence: Evidence, seed: Seed) -> int:
         if lead > longest + min(0.1, longest / 3):
             reach = max(reach, beyond)
         longest = max(longest, lead)
+    if longest < 0.1:  # quick fits can miss groups this faint, which many rows may still reveal
+        reach = max(reach, min(22, evidence.n // 100))
     return max(1, min(reach, most))

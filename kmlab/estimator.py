@@ -112,7 +112,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         """The distance from each row to each centre."""
         (rows, _, _, scale), centers = self._against_centers(X)
         out = np.empty((len(rows), len(centers)), rows.dtype)
-        measure = partial(distance_table, rows, (centers * scale).T.copy(), scale, out)
+        measure = partial(distance_table, rows, centers * scale, scale, out)
         share(measure, len(rows), 10 * out.size * (rows.shape[1] + 4))
         return out
 

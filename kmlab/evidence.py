@@ -48,8 +48,8 @@ class Evidence:
     def lead(self, k: int, sse: float) -> float:
         """The gap with no error omitted. It grows while new clusters find groups, and then it stalls."""
         spanned = 1 - self.axes[k - 1 :].sum() / max(sse + self.blur.sum(), self.least)
-        gap = max(0.0, self.gap(k, sse) - 2 * k / self.n)  # clusters of a few rows fit anything
-        return np.log1p(np.expm1(gap) * max(0.0, spanned))
+        luck = k / self.n  # clusters of a few rows fit anything
+        return np.log1p(np.expm1(max(0.0, self.gap(k, sse) - luck)) * max(0.0, spanned)) - luck
 
     def elbow(self, k: int, sse: dict[int, float]) -> float:
         """log(least saved per cluster on the way to k / most saved per cluster beyond), less luck."""

@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 
@@ -157,11 +158,12 @@ def test_more_columns_than_rows():
     rng = np.random.default_rng(0)
     noise = rng.normal(size=(45, 600))
     assert choose_k(noise).k == 1
+    assert len(choose_k(rng.normal(size=(250, 600))).table) == 10  # noise does not stretch the range
     assert choose_k(noise + np.repeat(rng.normal(size=(3, 600)), 15, axis=0)).k == 3
 
 
 def test_stability_tells_real_clusters_from_arbitrary_cuts():
-    assert choose_k(FOUR).stability > 0.95
+    assert pickle.loads(pickle.dumps(choose_k(FOUR))).stability == stability(FOUR, 4) > 0.95
     assert stability(EIGHT, 8) == 1
     assert stability(np.random.default_rng(0).normal(size=(500, 5)), 4) < 0.6
 

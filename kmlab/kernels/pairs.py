@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from . import Array, index, kernel
+from . import Array, index, inner_sum, kernel
 from .distances import every, measure
 from .lanes import LANES, full, load, sqrt, store
 from .tiles import fill_tile, new_tile
@@ -35,17 +35,27 @@ def distance_sums(X: Array, edges: Array, rows: Array, count: int, origin: Array
     return out
 
 
+@inner_sum
+def _four_squares(x: Array, y: Array, centers: Array, j: int, g: int) -> tuple[float, float, float, float]:
+    """Squared distances from two rows to two centres, so that each value loaded is used twice."""
+    xj = xg = yj = yg = 0.0
+    for t in range(len(x)):
+        xj, xg = xj + (x[t] - centers[j, t]) ** 2, xg + (x[t] - centers[g, t]) ** 2
+        yj, yg = yj + (y[t] - centers[j, t]) ** 2, yg + (y[t] - centers[g, t]) ** 2
+    return xj, xg, yj, yg
+
+
 @kernel
-def distance_table(X: Array, columns: Array, scale: float, out: Array, first: int, last: int) -> None:
-    """out[i, j] = |X[i] - centre j|, in float64; `columns` is the centres times `scale`, transposed."""
-    d, k = columns.shape
-    squares, unit = np.empty(k), 1 / scale
-    for i in range(index(first), index(last)):
-        for j in range(k):
-            squares[j] = 0
+def distance_table(X: Array, centers: Array, scale: float, out: Array, first: int, last: int) -> None:
+    """out[i, j] = |X[i] - centers[j] / scale|, worked out in float64."""
+    (k, d), unit = centers.shape, 1 / scale
+    x, y = np.empty(d), np.empty(d)
+    for row in range(first, last, 2):
+        i, h = index(row), index(min(row + 1, last - 1))
         for t in range(d):
-            x = X[i, t] * scale
-            for j in range(k):
-                squares[j] += (x - columns[t, j]) ** 2
-        for j in range(k):
-            out[i, j] = np.sqrt(squares[j]) * unit
+            x[t], y[t] = X[i, t] * scale, X[h, t] * scale
+        for center in range(0, k, 2):
+            j, g = index(center), index(min(center + 1, k - 1))
+            xj, xg, yj, yg = _four_squares(x, y, centers, j, g)
+            out[i, j], out[i, g] = np.sqrt(xj) * unit, np.sqrt(xg) * unit
+            out[h, j], out[h, g] = np.sqrt(yj) * unit, np.sqrt(yg) * unit
