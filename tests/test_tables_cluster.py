@@ -125,6 +125,12 @@ def test_json_is_the_whole_output(capsys, tmp_path, monkeypatch):
     np.testing.assert_allclose(np.array(found["centers"])[:, 0], ages.mean())
 
 
+def test_the_labelled_frame_can_be_grouped():
+    result = kmlab.cluster(SHOPPERS, 4)
+    np.testing.assert_allclose(result.labelled.groupby("cluster")[MEASURES].mean(), result.centers)
+    assert result.table.cells["online_share"][0] == "39%"
+
+
 def test_the_command_writes_a_report_and_the_table(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     status, out, _ = run(capsys, SHOPPERS, "-k", 3, "--columns", "age,basket_eur")

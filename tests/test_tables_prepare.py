@@ -98,6 +98,13 @@ def test_counts_ratings_and_amounts_are_kept(name, make):
         assert prepared(**{name: make(np.random.default_rng(seed))}).left_out == {}
 
 
+def test_categories_by_type_and_nameless_classes_are_left_out():
+    rng = np.random.default_rng(0)
+    assert list(prepared(False, x=pd.Categorical(rng.poisson(5, N))).left_out) == ["x"]
+    X = np.c_[rng.normal(size=N), rng.poisson(1, N), rng.choice(3, N, p=[0.33, 0.4, 0.27])]
+    assert list(prepare(read_table(X)).left_out) == ["column 3"]
+
+
 @pytest.mark.parametrize("top", [3, 4, 5, 7])
 def test_a_questionnaire_is_kept_whole(top):
     rng = np.random.default_rng(0)

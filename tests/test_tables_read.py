@@ -116,6 +116,8 @@ def test_what_surrounds_the_table_is_skipped(surrounding, sep, header):
         (["Money,,Money", "profit,height,income"], ","),
         (["sep=;", "profit;height;income"], ";"),
         (["Rows,30", "Year,2024", "", "profit,height,income", ""], ","),
+        (["Year,2024", "profit,height,income"], ","),
+        (["# Created by Octave 8, Mon Jan 01", "# name: X", "# rows: 30", "# profit height income"], " "),
         (["# profit height income"], " "),
     ],
 )
@@ -142,6 +144,24 @@ def test_r_writes_no_name_over_its_row_names(sep):
     _, prepared = read([sep.join(f'"{name}"' for name in NAMES), *rows])
     assert prepared.columns == NAMES
     np.testing.assert_allclose(prepared.values, VALUES)
+
+
+@pytest.mark.parametrize("form", ["[{}, {}, {}],", "({}, {}, {})", "{} {} {};", "[{} {} {}]"])
+def test_rows_pasted_from_a_program(form):
+    np.testing.assert_allclose(read([form.format(*row) for row in VALUES])[1].values, VALUES)
+
+
+@pytest.mark.parametrize("names", ["400.5,410.2,421", "1,2,3"])
+def test_rising_numbers_above_other_numbers_are_names(names):
+    rows = [",".join(map(str, row)) for row in np.random.default_rng(0).random((20, 3))]
+    assert read([names, *rows])[1].columns == names.split(",")
+
+
+def test_a_row_of_words_after_a_gap_is_not_a_header():
+    table, _ = read(
+        ["name,a,b", "Al,1,2", "", "Bo,absent,absent", *(f"n{i},{i}.5,{i * i}" for i in range(9))]
+    )
+    assert (list(table.cells), len(table.cells)) == (["name", "a", "b"], 11)
 
 
 def test_runs_of_tabs_are_one_separator_but_a_tab_file_keeps_its_empty_cells():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -22,14 +22,15 @@ def cluster_map(result: Clustering) -> Picture:
     ax, rows, names = picture.add_subplot(), sample(len(prepared.points)), list(map(_short, result.columns))
     labels, points, centers = result.fit.labels[rows], prepared.values[rows], result.centers.to_numpy()
     if len(names) == 1:
-        points, centers = np.c_[points, labels], np.c_[centers, np.arange(result.k) + 0.3]
-        ax.set(xlabel=names[0], ylabel="cluster", yticks=range(0, result.k, result.k // 20 + 1))
+        groups = [points[labels == j, 0] for j in range(result.k)]
+        ax.hist(groups, 40, stacked=True, color=list(map(color, range(result.k))))
+        ax.set(xlabel=names[0], ylabel="rows")
+        centers = np.c_[centers, np.full(result.k, ax.get_ylim()[1] / 10)]
     elif len(names) == 2:
         ax.set(xlabel=names[0], ylabel=names[1])
-        for axis, knee in zip("xy", prepared.scaler.knee, strict=True):
+        for axis, knee, values in zip("xy", prepared.scaler.knee, points.T, strict=True):
             if knee:
-                getattr(ax, f"set_{axis}scale")("asinh", linear_width=knee, subs=None)
-                getattr(ax, f"{axis}axis").set_major_formatter("{x:,g}")
+                _log_axis(ax, axis, knee, values)
     else:
         project = projection(prepared.points)
         points, centers = project(prepared.points[rows]), project(result.fit.centers)
@@ -42,7 +43,8 @@ def cluster_map(result: Clustering) -> Picture:
         ax.set(title="The first two principal components", xticks=[], yticks=[])
     if len(rows) < len(prepared.points):
         ax.set_title(f"{len(rows):,} of {len(prepared.points):,} rows", loc="right")
-    draw_points(ax, points, labels, float(np.clip(80 / np.sqrt(len(rows)), 1.5, 6)))
+    if len(names) > 1:
+        draw_points(ax, points, labels, float(np.clip(80 / np.sqrt(len(rows)), 1.5, 6)))
     for j, center in enumerate(centers):
         badge = {"boxstyle": "circle,pad=0.25", "facecolor": "white", "edgecolor": color(j), "linewidth": 1.5}
         ax.annotate(str(j), center, ha="center", va="center", size=10 if result.k < 20 else 6, bbox=badge)
@@ -67,9 +69,17 @@ def cluster_profiles(result: Clustering) -> Picture:
     if result.k <= 8:  # beyond that the numbers do not fit
         for (cluster, row), value in np.ndenumerate(means[:, shown]):
             ink = "white" if abs(z[cluster, shown[row]]) > 1.6 else INK
-            text = f"{value:,.0f}" if 100 <= abs(value) < 1e7 else f"{value:.3g}"
+            text = f"{value:,.0f}" if 100 <= abs(value) < 1e6 else f"{value:.3g}"
             ax.text(cluster, row, text, ha="center", va="center", color=ink, size=8, in_layout=False)
     return picture
+
+
+def _log_axis(ax: Any, axis: str, knee: float, values: np.ndarray) -> None:
+    """The scale on which the column was clustered. Ticks below the knee would crowd 0."""
+    powers = 10 ** np.arange(np.ceil(np.log10(knee / 2)), np.log10(abs(values).max() + knee))
+    ticks = [tick for tick in (*-powers, 0, *powers) if values.min() <= tick <= values.max()]
+    getattr(ax, f"set_{axis}scale")("asinh", linear_width=knee, subs=None)
+    getattr(ax, f"set_{axis}ticks")(ticks, [f"{tick:,.10g}" for tick in ticks])
 
 
 def _short(name: str) -> str:

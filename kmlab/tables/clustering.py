@@ -75,8 +75,12 @@ class Clustering:
 
     @property
     def labelled(self) -> pd.DataFrame:
-        """The table's rows as they were read, with a `cluster` column added."""
-        return self.table.cells.assign(**{self.labels.name: self.labels.array})
+        """The table's rows with a `cluster` column added. Of a file, the clustered columns are numbers."""
+        frame = self.table.cells.copy(deep=False)
+        for name in () if self.table.grid.bare else self.columns:
+            frame[name] = self.table.columns[name].values
+        frame[self.labels.name] = self.labels.array
+        return frame
 
     @property
     def decisions(self) -> pd.DataFrame:

@@ -49,7 +49,9 @@ def doubts(cells: pd.DataFrame, columns: dict[str, Column]) -> dict[str, str]:
     for place, (name, column) in enumerate(columns.items()):
         values = column.values[~np.isnan(column.values)]
         words = _words(name)
-        if column.words.sum() > max(1, 0.2 * len(cells)):
+        if isinstance(cells[name].dtype, pd.CategoricalDtype):
+            reasons[name] = "a category code, by its type"
+        elif column.words.sum() > max(1, 0.2 * len(cells)):
             reasons[name] = f"text, as {column.words.sum():,} of its cells are not numbers"
         elif 2 * len(values) < len(cells):
             reasons[name] = f"mostly empty, as only {len(values):,} of {len(cells):,} cells have a number"
@@ -62,13 +64,15 @@ def doubts(cells: pd.DataFrame, columns: dict[str, Column]) -> dict[str, str]:
             )
             if reason:
                 reasons[name] = reason
-            elif not QUANTITY.search(words) and levels[0] == 1 and levels[-1] == len(levels) <= 12:
+            elif not QUANTITY.search(words) and _steps(levels, nameless=words.startswith("column ")):
                 scales[name] = counts
     # Answers to a questionnaire come in sets. A lone 1, 2, 3 must look like a rating or a count.
     for name, counts in scales.items():
         alike = sum(abs(len(other) - len(counts)) <= 1 for other in scales.values())
         if alike < 3 and counts.sum() >= 5 * len(counts) and not _rating_or_count(counts):
-            reasons[name] = f"a category code from 1 to {len(counts)}, not spread like a rating or a count"
+            reasons[name] = (
+                f"a category code, as its {len(counts)} values are not spread like a rating or a count"
+            )
     flags = [name for name, reason in reasons.items() if reason == FLAG]
     if len(flags) > 2 and len(columns) - len(reasons) < 2:  # a table of yes/no answers
         return {name: reason for name, reason in reasons.items() if reason != FLAG}
@@ -130,6 +134,15 @@ def _code(name: str, values: np.ndarray, levels: np.ndarray, counts: np.ndarray)
     if levels[0] == 0 and len(levels) < 5 and np.ptp(counts) <= 1:
         return "a category code, as its few values are equally common"
     return None
+
+
+def _steps(levels: np.ndarray, nameless: bool) -> bool:
+    """Whether the values are 1, 2, 3, ... Those from 0 are taken for a count, if the column has a name."""
+    return (
+        len(levels) <= 12
+        and np.ptp(levels) == len(levels) - 1
+        and (levels[0] == 1 or (nameless and levels[0] == 0))
+    )
 
 
 def _rating_or_count(counts: np.ndarray) -> bool:

@@ -26,12 +26,18 @@ SEPARATORS = {
     "blanks": " ",
 }  # the least doubtful first
 NO_SEPARATOR = "\x1f"
+# Rows pasted from a program: [1, 2], or (1, 2) or 1 2;
+CODE = re.compile(
+    r"(\s*(\[+[-+\d.e, ]+\]+|\([-+\d.e]+(, [-+\d.e]+)+\)|\[?[-+\d.e]+( +[-+\d.e]+)+;),?\r?\n){2}"
+)
 WORD = re.compile(r'"(?:[^"]|"")*"|\S+')
 
 
 def read_text(data: bytes, encoding: str | None, separator: str | None) -> Grid:
     text, encoding = _decode(data, encoding)
     text = text.removeprefix("\ufeff")
+    if CODE.match(text):
+        text = re.sub(r"[][();]", "", text)
     head = [line for line in re.split("[\r\n]+", text[:120_000])[:1000] if line.strip()]
     if not head:
         raise ValueError("the file is empty")
@@ -145,6 +151,7 @@ def _parse(text: str, separator: str, width: int, lines: int) -> tuple[pd.DataFr
     if odd:
         cells.index = np.delete(np.arange(len(fields)), list(odd))
         fields[list(odd)] = [len(row) for row in rows]
-        check_size(len(fields), fields.max())
+        check_size(len(fields), widest := fields.max())
+        rows = [row + [""] * (widest - len(row)) for row in rows]
         cells = pd.concat([cells, pd.DataFrame(rows, list(odd), dtype="str")]).sort_index().fillna("")
     return cells, fields

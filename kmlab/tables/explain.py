@@ -80,7 +80,7 @@ def clusters(result: Clustering) -> pd.DataFrame:
             f"{'very ' * int(abs(z[j]) > STRIKING)}{'high' if z[j] > 0 else 'low'} {result.columns[j]} "
             f"({number(centre[j])} against {number(overall[j])})"
             for j in np.argsort(-abs(z), kind="stable")[:3]
-            if abs(z[j]) > NOTABLE
+            if abs(z[j]) > NOTABLE and z[j] * (centre[j] - overall[j]) > 0  # on a log scale they may disagree
         ]
         sentence = ", ".join(traits) or "near the overall mean in every column"
         sentences.append(f"{sentence[0].upper()}{sentence[1:]}.")
@@ -128,17 +128,8 @@ def as_text(result: Clustering) -> str:
         f"{j:>3}: {n:,} rows ({share}). {words}" for j, n, share, words in clusters(result).itertuples()
     ]
     decisions = [f"  {what}: {why} [{how}]" for _, what, why, how in result.decisions.itertuples()]
-    return "\n".join(
-        [
-            overview(result),
-            evidence(result),
-            "",
-            *groups,
-            "",
-            "Decisions [and how to override them]",
-            *decisions,
-        ]
-    )
+    finding = [overview(result), evidence(result)] if result.k > 1 else [overview(result)]
+    return "\n".join([*finding, "", *groups, "", "Decisions [and how to override them]", *decisions])
 
 
 def as_html(frame: pd.DataFrame) -> str:

@@ -72,7 +72,7 @@ class Study:
         sizes = np.array([len(row) for row in self.rows])
         usual = mode(sizes[lower])
         self.remark = np.array([bool(REMARK.fullmatch("\t".join(row))) for row in self.rows])
-        self.remark &= self.numbers < max(2, np.median(self.numbers))
+        self.remark &= (self.numbers < 2) & (self.remark[lower].mean() < 0.8)
         if grid.separator == " ":  # a sentence falls into any number of fields; R's header is one short
             fits = (sizes == usual) | ((sizes == usual - 1) & (usual > 2))
             self.remark |= ((self.words > self.numbers) & ~fits) | ((self.words > 0) & (sizes > usual + 1))
@@ -83,7 +83,7 @@ class Study:
         names = (self.words > self.numbers) & self.wide
         data = (self.numbers > self.words) & (2 * self.numbers >= np.median(self.numbers)) & ~self.remark
         for i in np.flatnonzero(names & self.after_gap)[:1]:  # "Rows,90" in a block of details is not data
-            if data[:i].sum() <= min(5, data[i:].sum() / 2):
+            if data[:i].sum() <= min(5, data[i:].sum() / 2) and max(map(len, self.rows[:i])) <= 2:
                 data[:i] = False
         first = int(data.argmax()) if data.any() else int(self.numbers.argmax())
         for i in range(first + 1):
@@ -97,23 +97,28 @@ class Study:
             ):
                 first -= 1
             return None, self.places[first]
-        top = max(block, key=lambda i: len(set(self.rows[i])))  # group names repeat, and units have gaps
+        # Names are all there and all different, whereas groups repeat and units have gaps.
+        top = max(block, key=lambda i: (len(set(self.rows[i])), -self.numbers[i]))
         units = (self.numbers == 0) & ~self.has_label & ((self.words > 0) & (self.width > 1))
         units |= self.remark | [all(map(UNIT.fullmatch, row)) for row in self.rows]
         return self.places[top], self.places[next((i for i in range(top + 1, first) if not units[i]), first)]
 
     def _numbers_are_names(self, i: int) -> bool:
-        """Whether a row holds years over other numbers, or an even series such as pandas' 0, 1, 2."""
+        """Whether a row holds years, wavelengths or pandas' 0, 1, 2 above numbers of another kind."""
         there = ~np.isnan(self.values[i])
         row, below = self.values[i, there], self.values[i + 1 :, there]
-        if not len(row) or not len(below) or (row % 1).any() or len(set(row)) < len(row):
+        if not len(row) or not len(below) or len(set(row)) < len(row):
             return False
-        if (abs(row - 2000) <= 100).all():
-            return (len(row) > 1 or len(self.rows[i]) > 1) and (abs(below - 2000) <= 200).mean() < 0.3
-        if len(below) < 10 or not (len(row) > 3 or list(row[:2]) == [0, 1]) or np.ptp(np.diff(row)):
+        if (abs(row - 2000) <= 100).all() and not (row % 1).any():
+            return len(self.rows[i]) > 1 and (abs(below - 2000) <= 200).mean() < 0.3
+        if len(below) < 10 or not (len(row) > 2 or list(row) == [0, 1]) or (np.diff(row) < 0).any():
             return False
-        foreign = ((below % 1 > 0).mean(0) > 0.8) | ~(below <= row).any(0) | ~(below >= row).any(0)
-        return bool(np.ptp(np.diff(below[0]))) if len(row) > 5 else foreign.mean() > 0.5
+        low, high = np.fmin.reduce(below), np.fmax.reduce(below)
+        if np.ptp(np.diff(row)):  # uneven steps must lie far from all the values
+            return bool((np.maximum(low - row, row - high) > 3 * (high - low)).all())
+        foreign = ((below % 1 > 0).mean(0) > 0.8) | (row < low) | (row > high)
+        next_is_alike = len(row) > 2 and np.ptp(np.diff(below[0])) == 0
+        return not next_is_alike and (len(row) > 5 or foreign.mean() > 0.5)
 
     def end(self) -> int:
         """The place of the last row before any notes."""

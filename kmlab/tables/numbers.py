@@ -43,7 +43,7 @@ class Column(NamedTuple):
 @lru_cache(maxsize=2**16)
 def read_cell(text: str) -> Reading:
     text = unicodedata.normalize("NFKC", text).translate(str.maketrans("−–’", "--'")).strip()
-    if len(text) > 60 or not (part := NUMBER.fullmatch(text)):
+    if len(text) > 60 or text.count("(") != text.count(")") or not (part := NUMBER.fullmatch(text)):
         return Reading({})
     sign = "-" if part["bracket"] or part["sign"] == "-" or part["inner"] or part["minus"] else ""
     values = {}

@@ -134,7 +134,7 @@ def _fit_scaler(values: np.ndarray, names: list[str], scale: str) -> tuple[Scale
                 knee[j], column = typical, tamed
                 choice = f"put on a log scale, or a few large values would dominate (skew {skew:.1f})"
                 decisions.append(Decision(names[j], choice, "--scale standard"))
-        mean[j], spread[j] = column.mean(), column.std() if np.ptp(column) else 1
+        mean[j], spread[j] = column.mean(), (np.ptp(column) and column.std()) or 1
     decisions.append(
         Decision("all columns", "standardised, so that none counts more for its unit", "--scale none")
     )
