@@ -45,7 +45,9 @@ class Lab:
         """Yield a page on which the notebook has been run, as a user would, from the menu."""
         with self.context.new_page() as page:
             page.goto(f"{self.url}lab/workspaces/{secrets.token_hex(4)}/tree/{notebook}?token={self.token}")
-            expect(page.locator(".jp-Notebook-ExecutionIndicator")).to_have_attribute("data-status", "idle")
+            expect(
+                page.get_by_text("(ipykernel) | Idle")
+            ).to_be_visible()  # any sooner, and no cell would run
             if run:
                 page.get_by_role("menuitem", name="Run", exact=True).click()
                 page.get_by_text("Run All Cells", exact=True).click()

@@ -41,7 +41,6 @@ def press(view, label):
 
 
 def drag(canvas, *places):
-    canvas.locator("..").focus()  # as a click would, and that may scroll the page
     canvas.hover(position=dict(zip("xy", places[0], strict=True)))
     box, mouse = canvas.bounding_box(), canvas.page.mouse
     mouse.down()
@@ -90,6 +89,9 @@ def test_02_rotates_and_shows_the_solvers_refusal(lab):
         view, caption = first_view(page)
         handle(view, "k").press("ArrowLeft")
         expect(caption).to_contain_text(f"SSE {first_rows(points, 2).sse:.5g}.")
+
+        view.get_by_role("button", name="Forward").press("Tab")
+        expect(view.locator(".kmlab-canvas :focus")).to_have_count(0)  # or Tab could never leave it
 
         canvas = view.locator("canvas").last
         page.wait_for_timeout(1000)

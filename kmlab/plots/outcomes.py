@@ -5,15 +5,18 @@ from math import ceil, sqrt
 from typing import Any
 
 import numpy as np
-from matplotlib.colors import ListedColormap, LogNorm
+from matplotlib import colormaps
+from matplotlib.colors import ListedColormap
 from matplotlib.patches import Rectangle
-from matplotlib.ticker import FixedLocator, NullLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import ArrayLike
 
 from kmlab.plots.points import Stage, draw_points, sample
 from kmlab.plots.run import RunPicture
 from kmlab.plots.style import GREY, INK, WRONG, Picture, color, styled
 from kmlab.trials import Trials
+
+SHADES = colormaps["YlOrBr"](np.linspace(0, 0.7))  # none so dark that it hides the points
 
 
 def describe_rate(trials: Trials) -> str:
@@ -109,25 +112,22 @@ class MapPicture(RunPicture):
     def __init__(self, stage: Stage) -> None:
         super().__init__(stage, height=5.5)
         self.map = stage.add_axes(self)
-        self.shades = self.map.imshow([[1]], "YlOrBr", LogNorm(1, 8), origin="lower", aspect="auto")
+        self.shades = self.map.imshow([[1]], ListedColormap(SHADES), origin="lower", aspect="auto")
         self.hatching: Any = None
-        key = self.colorbar(self.shades, self.add_subplot(), extend="max", format="{x:g}×")
-        key.ax.yaxis.set(major_locator=FixedLocator([1, 2, 4, 8]), minor_locator=NullLocator())
+        key = self.colorbar(self.shades, self.add_subplot(), ticks=MaxNLocator(4), format="{x:.3g}×")
         key.set_label("final SSE against the best", labelpad=2)
-        self.place(self.plane, 0.5, 1.75, 3.2, 3.2)
-        self.place(self.map, 4.1, 1.75, 3.2, 3.2)
-        self.place(key.ax, 7.38, 1.75, 0.1, 3.2)
-        self.place(self.curve, 0.85, 0.45, 6.45, 0.8)
+        self.place(self.plane, 0.5, 1.85, 3.1, 3.1)
+        self.place(self.map, 4.05, 1.85, 3.1, 3.1)
+        self.place(key.ax, 7.22, 1.85, 0.1, 3.1)
+        self.place(self.curve, 0.85, 0.45, 6.3, 0.85)
 
     @styled()
     def show_map(self, trials: Trials, title: str, points: int) -> None:
         """`trials` are the runs on so many `points` from a square grid over the stage, row by row."""
         side = round(sqrt(len(trials.sse)))
         extent = tuple(np.column_stack([self.stage.low, self.stage.high]).flat)
-        ratio = (trials.sse + 1e-300) / (
-            trials.best.sse + 1e-300
-        )  # both are 0 when k is the number of points
-        self.shades.set(data=ratio.reshape(side, side), extent=extent)
+        ratio = trials.sse / trials.best.sse if trials.best.sse else 1.0 + trials.wrong
+        self.shades.set(data=ratio.reshape(side, side), extent=extent, clim=(1, max(1.05, ratio.max())))
         if self.hatching:
             self.hatching.remove()
         wrong = trials.wrong.reshape(side, side) * 1.0

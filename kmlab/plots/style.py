@@ -42,6 +42,7 @@ SETTINGS: dict[Any, Any] = {
     "ytick.color": GREY,
     "xtick.labelcolor": INK,
     "ytick.labelcolor": INK,
+    **{f"axes3d.{axis}axis.panecolor": "white" for axis in "xyz"},
     "grid.color": "#e4e7eb",
     "legend.frameon": False,
 }

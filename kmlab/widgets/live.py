@@ -4,7 +4,7 @@ import asyncio
 import html
 import io
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -15,6 +15,11 @@ from kmlab.plots.style import Picture
 
 REST = 0.015  # seconds after a redraw in which waiting events are read and merged into one
 SNUG = {"description_width": "initial"}
+# Once it has the focus, ipympl's frame swallows every key, Tab included. What is hidden cannot get the focus.
+UNFOCUSABLE = """<style>
+.kmlab-canvas .jupyter-matplotlib-canvas-div { visibility: hidden }
+.kmlab-canvas canvas { visibility: visible }
+</style>"""
 
 
 def slider(label: str, value: float, low: float, high: float, step: float = 1) -> ipywidgets.Widget:
@@ -22,6 +27,13 @@ def slider(label: str, value: float, low: float, high: float, step: float = 1) -
     kind = ipywidgets.IntSlider if isinstance(step, int) else ipywidgets.FloatSlider
     low, high = min(low, value), max(high, value)
     return kind(value, min=low, max=high, step=step, description=label, style=SNUG, layout={"width": "20em"})
+
+
+def dropdown(label: str, value: str, options: Iterable[str]) -> ipywidgets.Dropdown:
+    layout = {"width": "17em", "margin": "2px 3.15em 2px 2px"}  # as wide as a slider, so that rows line up
+    return ipywidgets.Dropdown(
+        options=list(options), value=value, description=label, style=SNUG, layout=layout
+    )
 
 
 def button(label: str, action: Callable[[], None]) -> ipywidgets.Button:
@@ -63,7 +75,8 @@ class Live(ipywidgets.VBox):
         for control in (control for row in rows for control in row):
             control.observe(self.refresh, "value")
         boxes = [ipywidgets.HBox(row, layout={"flex_flow": "row wrap"}) for row in rows]
-        super().__init__([*boxes, self.screen, self.caption])
+        extras = [ipywidgets.HTML(UNFOCUSABLE, layout={"display": "none"})] if mouse else []
+        super().__init__([*boxes, self.screen, self.caption, *extras])
 
     def refresh(self, _change: object = None) -> None:
         """Redraw now or, straight after another redraw, once for all the changes that piled up."""
@@ -123,4 +136,4 @@ def _canvas(picture: Picture) -> ipywidgets.Widget:
     canvas = Canvas(picture)
     FigureManager(canvas, 0)
     canvas.header_visible = canvas.footer_visible = canvas.toolbar_visible = canvas.resizable = False
-    return canvas
+    return canvas.add_class("kmlab-canvas")

@@ -14,7 +14,7 @@ from kmlab.plots.points import Stage
 from kmlab.plots.run import RunPicture
 from kmlab.seeding import STARTS
 from kmlab.trials import Trials, repeat
-from kmlab.widgets.live import SNUG, Live, button, later, slider
+from kmlab.widgets.live import Live, button, dropdown, later, slider
 
 BEAT = 0.6  # seconds for which a frame is shown in play
 
@@ -45,7 +45,7 @@ class Player(Live):
         if picture.stage.dims == 3:
             turn = slider("turn", int(picture.plane.azim), -180, 180, 10)  # the keyboard's way to rotate
             turn.observe(lambda _: picture.plane.view_init(picture.plane.elev, turn.value), "value")
-            transport.append(turn)
+            transport.insert(0, turn)
         super().__init__(self.compose, [*settings, transport], mouse or picture.stage.dims == 3)
 
     def forget(self, _change: object = None) -> None:
@@ -91,10 +91,7 @@ def describe(fit: Fit) -> str:
 
 
 def settings(k: int, seed: int, init: str) -> list[ipywidgets.Widget]:
-    start = ipywidgets.Dropdown(
-        options=list(STARTS), value=init, description="start", style=SNUG, layout={"width": "12em"}
-    )
-    return [slider("k", k, 1, 10), slider("seed", seed, 0, 99), start]
+    return [slider("k", k, 1, 10), slider("seed", seed, 0, 99), dropdown("start", init, STARTS)]
 
 
 def player(

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-import ipywidgets
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -13,7 +12,7 @@ from kmlab.fit import Fit, kmeans
 from kmlab.plots.outcomes import MapPicture
 from kmlab.plots.points import Stage, sample
 from kmlab.trials import outcome_map
-from kmlab.widgets.live import SNUG, button, slider
+from kmlab.widgets.live import button, dropdown, slider
 from kmlab.widgets.playback import Player
 
 REACH = 0.04  # how near a click must be to grab a centre, as a share of the picture's width
@@ -28,8 +27,7 @@ class Playground(Player):
 
     def __init__(self, datasets: Mapping[str, ArrayLike], k: int = 4, seed: int = 0) -> None:
         self._datasets = {name: _flat(X) for name, X in datasets.items()}
-        self.dataset = ipywidgets.Dropdown(options=list(datasets), description="data", style=SNUG)
-        self.dataset.layout.width = "20em"
+        self.dataset = dropdown("data", next(iter(datasets)), datasets)
         self.k, self.seed = slider("k", k, 1, 10), slider("seed", seed, 0, 99)
         self.selected = slider("centre", 0, 0, k - 1)
         self.across, self.up = slider("left-right", 0, 0, 100), slider("down-up", 0, 0, 100)
