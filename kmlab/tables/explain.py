@@ -69,7 +69,7 @@ def evidence(result: Clustering) -> str:
             else stability(result.prepared.points, result.k, result.seed)
         )
         lines.append(f"At k = {result.k}, clusters found on resampled rows overlap these by {same:.0%}.")
-    return " ".join(lines)
+    return "\n".join(lines)
 
 
 def clusters(result: Clustering) -> pd.DataFrame:
