@@ -6,7 +6,7 @@ shapeless  uniform and Gaussian data, where the answer is 1
 """
 
 import argparse
-import time
+import timeit
 from itertools import product
 from pathlib import Path
 
@@ -19,9 +19,11 @@ import kmlab
 TRUE_K = {"s1": 15, "s3": 15, "a1": 20, "a3": 50, "unbalance": 8}
 
 
-def timed(function, *arguments):
-    began = time.perf_counter()
-    return function(*arguments), time.perf_counter() - began
+def timed(function, *arguments, tries=1):
+    """The result and the shortest time."""
+    results = []
+    seconds = min(timeit.repeat(lambda: results.append(function(*arguments)), number=1, repeat=tries))
+    return results[0], seconds
 
 
 def sklearn_loop(X, ks):
@@ -51,12 +53,10 @@ def speed(folder, seeds):
     for name, (X, k) in sets.items():
         choices, times = zip(*(timed(kmlab.choose_k, X, None, seed) for seed in range(seeds)), strict=True)
         ks, ours = choices[0].table.index[1:], np.median(times)
-        their_k, theirs = min(
-            (timed(sklearn_loop, X, ks) for _ in range(1 + 4 * (len(X) < 1000))), key=lambda r: r[1]
-        )
+        their_k, theirs = timed(sklearn_loop, X, ks, tries=5 if len(X) < 1000 else 1)
         print(
             f"{name:14} k={k:2} in {sum(c.k == k for c in choices)}/{seeds} seeds, range 2..{ks[-1]},"
-            f" {ours:.3f} s; scikit-learn k={their_k}, {theirs:.2f} s; {theirs / ours:.1f}x",
+            f" {ours:.3f} s; scikit-learn k={their_k}, {theirs:.3f} s; {theirs / ours:.1f}x",
             flush=True,
         )
     rng = np.random.default_rng(0)
@@ -67,7 +67,9 @@ def speed(folder, seeds):
         print(f"{name}, 1,000,000 x 10: k={choice.k}, {ours:.2f} s")
     for n, d in (90, 2), (5000, 2), (10_000, 32), (3000, 784):
         X, labels = rng.random((n, d)), rng.integers(8, size=n)
-        (a, ours), (b, theirs) = (timed(f, X, labels) for f in (kmlab.metrics.silhouette, silhouette_score))
+        (a, ours), (b, theirs) = (
+            timed(f, X, labels, tries=3) for f in (kmlab.metrics.silhouette, silhouette_score)
+        )
         print(
             f"silhouette, {n} x {d}: {ours * 1e3:.1f} ms, {theirs / ours:.1f}x, difference {abs(a - b):.0e}"
         )

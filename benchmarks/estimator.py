@@ -24,6 +24,7 @@ SHAPES = [
 
 
 def seconds(call):
+    call()  # may compile or load
     first = timeit.timeit(call, number=1)
     return min(timeit.repeat(call, number=1, repeat=int(np.clip(0.3 / first, 1, 200))))
 

@@ -45,11 +45,8 @@ class Choice:
             return "There are no clear clusters."
         score = self.table["score"]
         strength = "strong" if score[self.k] > STRONG else "moderate" if score[self.k] > MODERATE else "weak"
-        rival = (
-            f"; {self.runner_up} is also plausible"
-            if score.get(self.runner_up, 0) > score[self.k] / 3
-            else ""
-        )
+        close = score.get(self.runner_up, 0) > score[self.k] / 3
+        rival = f"; {self.runner_up} is also plausible" if close else ""
         return f"There is {strength} evidence for {self.k} clusters{rival}."
 
     def __repr__(self) -> str:
@@ -68,21 +65,21 @@ def choose_k(X: ArrayLike, ks: Iterable[int] | None = None, seed: Seed = 0) -> C
     asked = None if ks is None else _checked(ks, points)
     rows, weights = _sample(points, max(asked or [1]), rng)
     evidence = Evidence(rows, weights)
-    shown = [
-        k for k in asked or range(1, _reach(rows, weights, evidence, seed) + 1) if k <= evidence.distinct
-    ]
+    wanted = asked or range(1, _reach(rows, weights, evidence, seed) + 1)
+    shown = [k for k in wanted if k <= evidence.distinct]
     # An elbow is judged against its neighbours: several for a large k, where one fit may miss its optimum.
     needed = sorted({j for k in shown for j in range(k - 1, k + 2 + k // 11) if 1 <= j <= evidence.distinct})
     typical = rng.random(len(rows)) < weights / weights.max()  # undoes the sample's taste for far rows
-    affordable = int(np.clip(np.sqrt(1e9 / (rows.shape[1] + 8)), 2000, EXACT_ROWS))
+    affordable = int(np.clip(np.sqrt(1e9 / (rows.shape[1] + 8)), 2000, EXACT_ROWS))  # for silhouettes
 
     def measure(k: int) -> tuple[float, float]:
         fit = kmeans(rows, k, weights=weights, seed=seed, progress=False)
         bar.update()
         if k == 1 or k not in shown:
             return fit.sse, np.nan
-        labels = np.where(typical | (fit.sizes[fit.labels] < 30), fit.labels, -1)
-        return fit.sse, silhouette(rows, labels, seed, affordable)
+        kept = typical.copy()
+        kept[np.unique(fit.labels, return_index=True)[1]] = True  # so that no cluster drops out
+        return fit.sse, silhouette(rows, np.where(kept, fit.labels, -1), seed, affordable)
 
     with tqdm(needed, "choosing k", leave=False, delay=QUIET_SECONDS, disable=rows.size < 3e5) as bar:
         errors, widths = np.array(map_threads(measure, needed)).T
@@ -105,10 +102,8 @@ def stability(X: ArrayLike, k: int, seed: Seed = 0) -> float:
 
 def _winners(table: pd.DataFrame) -> tuple[int, int | None]:
     """The choice and the runner-up."""
-    ks, (score, elbow, width) = (
-        table.index.to_numpy(),
-        (table[c].to_numpy() for c in ("score", "elbow", "silhouette")),
-    )
+    ks = table.index
+    score, elbow, width = (table[column].to_numpy() for column in ("score", "elbow", "silhouette"))
     best = score.argmax() if score.max() > CLEAR else 0
     # Where groups lie within groups, the finest that are beyond doubt win.
     best = max([best, *np.flatnonzero((elbow > SHARP) & (score > STRONG))])

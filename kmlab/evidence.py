@@ -57,7 +57,7 @@ class Evidence:
         before = min((slope for j, slope in slopes.items() if j < k), default=0.0)
         halved_level = 0.75 * self.blur.max() / k  # can always be had, even where no rows are left to split
         after = max(self.least, halved_level, *(slope for j, slope in slopes.items() if j > k))
-        luck = 2 * np.sqrt(k / self.n)
+        luck = 2 * np.sqrt(k / max(self.n - k, 1))
         return max(0.0, np.log(max(before, after) / after) - luck)
 
 

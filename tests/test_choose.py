@@ -142,12 +142,13 @@ def test_the_table_matches_independent_scores():
     assert (choice.runner_up, choice.summary) == (5, "There is strong evidence for 4 clusters.")
 
 
-def test_large_data_is_sampled_without_losing_a_small_far_cluster():
+@pytest.mark.parametrize("far", [10, 40])
+def test_large_data_is_sampled_without_losing_a_small_far_cluster(far):
     rng = np.random.default_rng(0)
-    X = np.repeat([[0, 0], [12, 0], [0, 12], [300, 300]], [80_000, 70_000, 50_000, 10], axis=0)
+    X = np.repeat([[0, 0], [12, 0], [0, 12], [3000, 3000]], [80_000, 70_000, 50_000, far], axis=0)
     X = X + rng.normal(size=X.shape)
     choice = choose_k(X)
-    assert choice.fit.sizes.tolist() == [80_000, 70_000, 50_000, 10]
+    assert choice.fit.sizes.tolist() == [80_000, 70_000, 50_000, far]
     assert choice.table["sse"][4] == pytest.approx(choice.fit.sse, rel=0.05)
     assert choice.table["silhouette"][4] == pytest.approx(
         kmlab.metrics.silhouette(X, choice.fit.labels), abs=0.01
