@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .kernels import Array, assign, sums
+from .kernels import Array, assign, movers, sums
 from .kernels.threads import share
 from .points import Points, as_points
 
@@ -18,7 +18,8 @@ class Partition:
 
     def __init__(self, points: Points, k: int, runs: int | None = None, with_means: bool = True) -> None:
         (n, d), depth, summed = points.X.shape, runs or 1, k * with_means
-        chunks = _chunk_count(n, summed, work=n * k * d)
+        self._scan_work, self._row_work = 20 * depth * n, (k + 40) * (d + 3)
+        chunks = _chunk_count(n, summed, n * self._row_work)
         self._shape = (runs, k, d) if runs else (k, d)
         self._centers = np.zeros((depth, k, d))
         self._labels = np.full((depth, n), k, np.int32)
@@ -26,7 +27,7 @@ class Partition:
         self._sums = np.zeros((depth, chunks, summed, d + 2))
         self._totals = np.zeros((depth, summed, d + 2))
         self._jobs, self._measured = depth * chunks, depth * n
-        self._scan_work, self._row_work = 20 * depth * n, (k + 40) * (d + 3)
+        self._mendable = with_means and not runs and k >= 100 and d >= 24
         self.points, self.k = points, k
         self.labels = self._labels if runs else self._labels[0]
         self.gaps = self._gaps[0]
@@ -62,7 +63,7 @@ class Partition:
 
     def relabel(self, rows: Array, labels: Array | int) -> None:
         """Move rows by hand. The next `assign` looks at them again; the sums need a `recount`."""
-        self.labels[rows], self.gaps[rows] = labels, 0
+        self.labels[rows], self.gaps[rows] = labels, -np.inf
 
     def snapshot(self) -> Array:
         """The labels as they are now."""
@@ -92,6 +93,8 @@ class Partition:
 
     def _assign(self, centers: Array) -> int:
         previous, self._centers = self._centers, centers.reshape(self._centers.shape)
+        if self._mendable and self.work and self._measured > len(self.labels) / 8:
+            self._mend_gaps(previous[0])
         state = self._labels, self._gaps, self._sums, self.moves
         step = partial(assign.assign, *self.points, self._centers, previous, *state)
         expected = self._scan_work + self._measured * self._row_work
@@ -100,6 +103,13 @@ class Partition:
             moved, self._measured = moved + part[0], self._measured + part[1]
         self.work += self._scan_work + self._measured * self._row_work
         return moved
+
+    def _mend_gaps(self, previous: Array) -> None:
+        X, _, origin, scale = self.points
+        far, slow = movers.far_movers(self._centers[0], previous, scale)
+        if len(far):
+            arrays = self._centers[0], previous, far, slow, self.labels, self.gaps, self._jobs
+            share(partial(movers.mend_gaps, X, origin, scale, *arrays), self._jobs, X.size * (len(far) + 50))
 
     def _sum_work(self) -> int:
         return self._labels.size * (self.points.X.shape[1] + 10) * 10
@@ -121,6 +131,8 @@ def nearest_labels(X: ArrayLike, centers: Array) -> Array:
 
 
 def _chunk_count(n: int, k: int, work: int) -> int:
-    """A power of two, to suit any number of threads, but never so many that the sums rival the rows."""
-    most = min(n // max(512, 8 * k), 32 + n // 100_000 + work // 10**9, 128)
+    """A power of two, to suit any number of threads: more for more work, while the sums stay small."""
+    most = min(
+        1 + work // 3_000_000, 2 + work // 10**7, 32 + work // 10**9, 128, n // 128, max(2, n // (8 * k + 1))
+    )
     return 1 << max(0, most.bit_length() - 1)

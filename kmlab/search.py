@@ -36,11 +36,14 @@ def search(partition: Partition, start: Array, rng: Rng) -> Iterator[Pass]:
 
 def _on_rows(partition: Partition, start: Array, rng: Rng) -> Iterator[Pass]:
     """For small data: descend, climb on the rows themselves, then climb again from other starts."""
-    step = yield from _follow(lloyd(partition, start))
+    passes = 0
+    for step in lloyd(partition, start):
+        passes += 1
+        yield step
     points, k = partition.points, partition.k
     rows, weights = distinct_rows(points)
     climb = Climb.of(points, points.X[rows], weights, partition.labels[rows], k)
-    budget = _budget(climb, descent=partition.work / partition.full_pass)
+    budget = _budget(climb, descent=passes / 2)
     if climb.polish():
         yield (step := _adopt(partition, climb.centers, step.centers, "hartigan"))
     for jumped in climb.relocations(_patience(k), budget * _first_share(k), rng):

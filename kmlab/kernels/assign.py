@@ -7,6 +7,8 @@
 * The clusters' sums change only by the points that moved.
 """
 
+from typing import Any
+
 import numpy as np
 
 from . import Array, index, inner, kernel
@@ -17,7 +19,7 @@ from .tiles import SPARE, fill_tile, new_tile
 
 
 @inner
-def _wear(centers: Array, previous: Array, scale: float, wear: Array) -> None:
+def wear_of(centers: Array, previous: Array, scale: float, wear: Array) -> None:
     """wear[j] = how far centre j moved + the farthest that any other moved."""
     farthest = runner_up = 0.0
     for j in range(len(centers)):
@@ -31,6 +33,29 @@ def _wear(centers: Array, previous: Array, scale: float, wear: Array) -> None:
 
 
 @inner
+def find_doubtful(
+    gaps: Array, labels: Array, wear: Array, first: int, last: int, out: Array, apply: bool
+) -> int:
+    """List the rows whose gap the wear uses up, and count them. `apply` also stores the worn gaps."""
+    count = 0
+    for i in range(first, last):
+        left = gaps[i] * np.float32(0.999999) - wear[np.uint32(labels[i])]
+        if apply:
+            gaps[i] = left
+        out[index(count)] = i
+        count += not left > 0
+    for spare in range(count, count + SPARE):
+        out[spare] = first
+    return count
+
+
+@inner
+def rounding(distance: Any, tile: Array, d: int) -> Any:
+    """The most that float32 can be wrong about the difference of two distances no greater than this."""
+    return (distance * (d + 16) + sqrt(lane_norms(tile, 0, d)) * 6) * 2.0**-24 + 1e-18
+
+
+@inner
 def _rank(tile: Array, d: int, distances: Array, k: int, ranks: Array) -> None:
     """The two rows of `ranks` become each point's nearest centre and its gap."""
     nearest, best, second = full(0), full(FAR), full(FAR)
@@ -39,9 +64,8 @@ def _rank(tile: Array, d: int, distances: Array, k: int, ranks: Array) -> None:
         larger = if_less(distance, best, best, distance)
         second = if_less(larger, second, larger, second)
         nearest, best = if_less(distance, best, j, nearest), if_less(distance, best, distance, best)
-    rounding = (sqrt(second) * (d + 16) + sqrt(lane_norms(tile, 0, d)) * 6) * 2.0**-24 + 1e-18
     store(ranks, 0, nearest)
-    store(ranks, 1, sqrt(second) - sqrt(best) - rounding)
+    store(ranks, 1, sqrt(second) - sqrt(best) - rounding(sqrt(second), tile, d))
 
 
 @inner
@@ -80,18 +104,12 @@ def assign(
         run, chunk, first, last = locate(job, chunks, n)
         exact, label, gap, totals = centers[run], labels[run], gaps[run], sums[run, chunk]
         if job == first_job or chunk == 0:
-            _wear(exact, previous[run], scale, wear)
+            wear_of(exact, previous[run], scale, wear)
             for j in range(k):
                 for t in range(d):
                     rough[j, t] = (exact[j, t] - origin[t]) * scale
 
-        count = 0
-        for i in range(first, last):
-            gap[i] = left = gap[i] * np.float32(0.999999) - wear[np.uint32(label[i])]
-            doubtful[index(count)] = i
-            count += not left > 0
-        for spare in range(count, count + SPARE):
-            doubtful[spare] = first
+        count = find_doubtful(gap, label, wear, first, last, doubtful, True)
         measured, moved_before = measured + count, moved
 
         for start in range(0, count, LANES):

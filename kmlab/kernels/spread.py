@@ -41,7 +41,7 @@ def spread(
     count = len(weights) // LANES
     d, tries = len(tiles) // LANES // count, draws.shape[1]
     candidates, rows, which = np.empty((tries, d), np.float32), every(tries), every(tries)
-    distances, errors, cumulative = new_tile(count * tries), new_tile(tries), np.zeros(count + 1)
+    distances, gains, cumulative = new_tile(count * tries), new_tile(tries), np.zeros(count + 1)
     for j in range(first, last):
         for tile in range(count):
             if j == 0:
@@ -50,7 +50,7 @@ def spread(
         drawn = tries if j else 1
         for c in range(drawn):
             rows[c] = row = _draw(weights, closest, cumulative, draws[j, c])
-            store(errors, c, full(0))
+            store(gains, c, full(0))
             for t in range(d):
                 candidates[c, t] = tiles[(row // LANES * d + t) * LANES + row % LANES]
         for tile in range(count):
@@ -59,11 +59,11 @@ def spread(
             for c in range(drawn):
                 after = if_less(load(here, c), before, load(here, c), before)
                 store(here, c, after)
-                store(errors, c, load(errors, c) + load(weights, tile) * after)
+                store(gains, c, load(gains, c) + load(weights, tile) * (before - after))
         best = 0
         for c in range(drawn):
-            # Equal errors are common, and rounding must not choose between them.
-            best = c if total(load(errors, c)) < 0.99999 * total(load(errors, best)) else best
+            # Equal gains are common, and rounding must not choose between them.
+            best = c if total(load(gains, c)) > 1.002 * total(load(gains, best)) else best
         chosen[j] = rows[best]
         for tile in range(count):
             store(closest, tile, load(distances, tile * tries + best))

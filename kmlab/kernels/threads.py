@@ -2,16 +2,16 @@
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
 from itertools import pairwise
 from typing import Any, TypeVar
+
+from .helpers import enlist
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # Work is counted in differences of one coordinate; a thread does about 50 million in a millisecond.
-WORTH_A_THREAD = 3e6
+WORTH_A_THREAD = 1.5e6
 BETWEEN_INTERRUPTS = 3e9
 
 
@@ -22,29 +22,26 @@ def thread_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-@cache
-def _pool(process: int) -> ThreadPoolExecutor:
-    """One pool for each process, because a forked child has none of its parent's threads."""
-    return ThreadPoolExecutor(os.cpu_count(), "kmlab")
-
-
 def map_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """[function(item) for item in items]. The caller works too, so calls may nest and Ctrl-C is heard."""
     results: list[Any] = [None] * len(items)
     waiting = iter(range(len(items)))
+    errors: list[BaseException] = []
 
     def work() -> None:
         try:
             for i in waiting:
                 results[i] = function(items[i])
-        finally:
-            list(waiting)  # after an error, leave nothing for the others to start
+        except BaseException as error:
+            errors.append(error)
+            list(waiting)  # leave nothing for the others to start
 
-    helpers = [_pool(os.getpid()).submit(work) for _ in range(min(thread_count(), len(items)) - 1)]
+    helpers = enlist(work, min(thread_count(), len(items)) - 1)
     work()
-    for helper in helpers:
-        if not helper.cancel():
-            helper.result()
+    for finish in helpers:
+        finish()
+    if errors:
+        raise errors[0]
     return results
 
 

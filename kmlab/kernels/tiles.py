@@ -23,7 +23,8 @@ SPARE = LANES + AHEAD  # a list of rows must go on, with any valid rows, for thi
 def new_tile(rows: int) -> Array:
     """Room for `rows` rows of lanes, on a cache line's edge, where they load twice as fast."""
     room = np.empty((rows + 1) * LANES, np.float32)
-    return room[(-np.int64(room.ctypes.data) % 64) // 4 :]
+    skip = (-np.int64(room.ctypes.data) % 64) // 4
+    return room[skip : skip + rows * LANES]
 
 
 @inner
