@@ -15,7 +15,7 @@ import pytest
 from oracles import assert_fixed_point, blobs, groups
 
 from kmlab import fit as fit_module
-from kmlab import kmeans
+from kmlab import kmeans, seeding
 
 both_solvers = pytest.mark.parametrize("search", [False, True])
 
@@ -173,6 +173,14 @@ def test_the_same_bits_for_any_thread_count(monkeypatch, n):
         monkeypatch.setenv("KMLAB_NUM_THREADS", threads)
         results.add(fit_bits(n))
     assert len(results) == 1
+
+
+def test_the_start_does_not_depend_on_where_memory_lies():
+    X, starts, clutter = np.random.default_rng(0).random((20, 2)), set(), []
+    for size in range(300):
+        clutter.append(bytes(400 + size))
+        starts.add(seeding.start(X, 6).tobytes())
+    assert len(starts) == 1
 
 
 def test_several_threads_at_once():

@@ -52,7 +52,7 @@ def test_ties_fall_as_in_naive_lloyd(seed, d, k):
     assert_equals_naive(X, X[:k].astype(float))
 
 
-@pytest.mark.parametrize(("n", "d", "k"), [(20_000, 2, 20), (3000, 70, 37)])
+@pytest.mark.parametrize(("n", "d", "k"), [(20_000, 2, 20), (3000, 70, 37), (4000, 24, 110)])
 def test_threads_and_bounds_equal_naive_lloyd(n, d, k):
     X = np.random.default_rng(0).random((n, d))
     assert_equals_naive(X, X[:k])
