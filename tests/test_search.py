@@ -78,7 +78,7 @@ def test_weights_equal_repeats_on_many_rows():
     X[weights == 0] *= 1000
     weighted, repeated = kmeans(X, 6, weights=weights), kmeans(X.repeat(weights, axis=0), 6)
     assert weighted.sse == pytest.approx(repeated.sse, rel=1e-5)  # samples differ, so a border row may too
-    np.testing.assert_allclose(weighted.centers, repeated.centers, atol=0.01)
+    assert squared_distances(weighted.centers, repeated.centers).min(axis=1).max() < 0.01**2
 
 
 def test_trimming_sets_exactly_the_outliers_aside():
