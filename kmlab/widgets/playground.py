@@ -121,7 +121,7 @@ class Playground(Player):
         side = min(100, int(np.sqrt(MAP_WORK / len(points))))
         xs, ys = (stage.low + (np.arange(side)[:, None] + 0.5) / side * stage.span).T
         self.outcomes = outcome_map(points, self.start, centre, xs, ys)
-        title = f"If centre {centre} began here: {self.outcomes.rate:.0%} wrong (hatched)"
+        title = f"If centre {centre} began here: {self.outcomes.rate:.1%} wrong (hatched)"
         self._board.show_map(self.outcomes, title, len(points))
 
     def _nudge(self, axis: int, percent: int) -> None:
