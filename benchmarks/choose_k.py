@@ -51,9 +51,11 @@ def speed(folder, seeds):
     X = sets["four_clusters"][0]
     kmlab.choose_k(X), sklearn_loop(X, [2])  # loads both libraries
     for name, (X, k) in sets.items():
-        choices, times = zip(*(timed(kmlab.choose_k, X, None, seed) for seed in range(seeds)), strict=True)
+        tries = 5 if len(X) < 1000 else 1  # short times are noisy
+        runs = [timed(kmlab.choose_k, X, None, seed, tries=tries) for seed in range(seeds)]
+        choices, times = zip(*runs, strict=True)
         ks, ours = choices[0].table.index[1:], np.median(times)
-        their_k, theirs = timed(sklearn_loop, X, ks, tries=5 if len(X) < 1000 else 1)
+        their_k, theirs = timed(sklearn_loop, X, ks, tries=tries)
         print(
             f"{name:14} k={k:2} in {sum(c.k == k for c in choices)}/{seeds} seeds, range 2..{ks[-1]},"
             f" {ours:.3f} s; scikit-learn k={their_k}, {theirs:.3f} s; {theirs / ours:.1f}x",
