@@ -1,9 +1,10 @@
 """choose_k(): how many clusters the data supports, and the evidence."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -82,14 +83,15 @@ def choose_k(X: ArrayLike, ks: Iterable[int] | None = None, seed: Seed = 0) -> C
         return fit.sse, silhouette(rows, np.where(kept, fit.labels, -1), seed, affordable)
 
     with tqdm(needed, "choosing k", leave=False, delay=QUIET_SECONDS, disable=rows.size < 3e5) as bar:
-        errors, widths = np.array(map_threads(measure, needed)).T
+        errors, widths = np.array(_each(measure, needed, rows)).T
     sse, k = dict(zip(needed, errors, strict=True)), np.array(needed)
     elbow, gap = np.array([(evidence.elbow(j, sse), evidence.gap(j, sse[j])) for j in needed]).T
     with np.errstate(divide="ignore", invalid="ignore"):
         variance_ratio = (errors[0] / errors - 1) * (len(points.X) - k) / (k - 1)
     columns = {"sse": errors / points.scale / points.scale, "calinski_harabasz": variance_ratio}
     columns |= {"silhouette": widths, "elbow": elbow, "gap": gap, "score": elbow * gap}
-    table = pd.DataFrame(columns, pd.Index(k, name="k")).loc[shown]
+    values = np.column_stack([*columns.values()])[k.searchsorted(shown)]
+    table = pd.DataFrame(values, pd.Index(shown, name="k"), [*columns])
 
     best, runner_up = _winners(table)
     return Choice(best, runner_up, table, kmeans(points.X, best, seed=seed), (rows, weights, seed))
@@ -116,7 +118,7 @@ def _stability(k: int, rows: Array, weights: Array, seed: Seed) -> float:
         return 1.0
     # Random weights are a bootstrap that drops no row, so k clusters can always be made.
     draws = [weights, *(weights * generator(seed).standard_exponential((RESAMPLES, len(rows))))]
-    first, *others = map_threads(lambda drawn: kmeans(rows, k, weights=drawn, progress=False).labels, draws)
+    first, *others = _each(lambda drawn: kmeans(rows, k, weights=drawn, progress=False).labels, draws, rows)
     shared = np.array([np.bincount(first * k + other, weights, k * k).reshape(k, k) for other in others])
     either = shared.sum(axis=1, keepdims=True) + shared.sum(axis=2, keepdims=True) - shared
     return float((shared / either).max(axis=2).mean())
@@ -152,7 +154,7 @@ def _reach(rows: Array, weights: Array, evidence: Evidence, seed: Seed) -> int:
         return evidence.lead(k, quick.sse)
 
     reach, longest = 10, 0.0
-    leads = map_threads(scout, [k for k in SCOUTS if k <= most])
+    leads = _each(scout, [k for k in SCOUTS if k <= most], rows)
     for lead, beyond in zip(leads, (*SCOUTS[1:], SCOUTS[-1]), strict=False):
         if lead > longest + min(0.1, longest / 3):
             reach = max(reach, beyond)
@@ -160,3 +162,8 @@ def _reach(rows: Array, weights: Array, evidence: Evidence, seed: Seed) -> int:
     if longest < 0.1:  # quick fits can miss groups this faint, which many rows may still reveal
         reach = max(reach, min(22, evidence.n // 100))
     return max(1, min(reach, most))
+
+
+def _each(function: Callable[[Any], Any], items: list[Any], rows: Array) -> list[Any]:
+    """Fits of few rows are mostly Python, which threads only slow down."""
+    return map_threads(function, items) if rows.size > 1000 else [*map(function, items)]
