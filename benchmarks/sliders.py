@@ -65,22 +65,22 @@ def repaints(trace):
             yield (event["ts"] - pressed) / 1000
 
 
-def measure(lab, page, cell, label, rounds):
-    """The median over presses that go four steps up and four down, `rounds` times."""
+def measure(lab, page, cell, label):
+    """The times of four presses up and four down."""
     slider = handle(cell, label)
     slider.scroll_into_view_if_needed()
     slider.focus()
     page.mouse.move(800, 500)
     page.mouse.wheel(0, slider.bounding_box()["y"] - 200)
     page.wait_for_timeout(500)
-    keys = (["ArrowRight"] * 4 + ["ArrowLeft"] * 4) * rounds
+    keys = ["ArrowRight"] * 4 + ["ArrowLeft"] * 4
     lab.browser.start_tracing(page=page, categories=TRACED)
     for key in keys:
         page.keyboard.press(key)
         page.wait_for_timeout(450)
     times = list(repaints(lab.browser.stop_tracing()))
-    assert len(times) >= 0.9 * len(keys), f"{len(keys)} presses of {label} but {len(times)} repaints"
-    return round(median(times), 1)
+    assert len(times) >= len(keys) - 1, f"{len(keys)} presses of {label} but {len(times)} repaints"
+    return times
 
 
 def outcome_map_ms():
@@ -97,10 +97,12 @@ def main():
         nbformat.write(notebook, Path(folder) / "sliders.ipynb")
         with jupyterlab(Path(folder)) as lab, lab.open("sliders.ipynb") as page:
             ours, plain, large = page.locator(".jp-Cell", has=page.get_by_role("slider")).all()
-            for label, prefix, rounds in ("pass", "", 3), ("k", "k_", 2), ("seed", "seed_", 2):
-                results[f"{prefix}kmlab_ms"] = measure(lab, page, ours, label, rounds)
-                results[f"{prefix}interact_ms"] = measure(lab, page, plain, label, rounds)
-                results[f"{prefix}100k_points_ms"] = measure(lab, page, large, label, 1)
+            for label, prefix, rounds in ("pass", "", 4), ("k", "k_", 2), ("seed", "seed_", 2):
+                times = {"kmlab": [], "interact": [], "100k_points": measure(lab, page, large, label)}
+                for _ in range(rounds):  # in turns, so that a slow spell hits both
+                    times["kmlab"] += measure(lab, page, ours, label)
+                    times["interact"] += measure(lab, page, plain, label)
+                results |= {f"{prefix}{name}_ms": round(median(each), 1) for name, each in times.items()}
     print(json.dumps(results))
 
 

@@ -125,6 +125,26 @@ def test_pause_stops_the_clock(monkeypatch):
     assert asyncio.run(pause()) == 1
 
 
+def test_frames_prepared_ahead_are_the_right_ones_and_do_not_outlive_their_run():
+    def visit(view, position, seed):
+        view.children[0].children[1].value = seed
+        view.position.value = position
+        view._repr_mimebundle_()  # draws what is pending
+        return view.screen.value
+
+    async def ahead():
+        view, seen = widgets.player(X, 4, seed=2), []
+        for position, seed in route:
+            view._ready.clear()
+            await until(lambda: view._ready)
+            seen.append(visit(view, position, seed))
+        return seen
+
+    route = [(1.5, 2), (2, 2), (1.5, 2), (2.5, 2), (3, 1)]  # seed 1's run ends at pass 3, next to 2.5
+    plain = widgets.player(X, 4, seed=2)
+    assert asyncio.run(ahead()) == [visit(plain, *stop) for stop in route]
+
+
 def test_fewer_runs_pull_the_chosen_run_back():
     view = widgets.replay(X, 4)
     runs, run, _ = view.children[1].children

@@ -97,6 +97,12 @@ class Live(ipywidgets.VBox):
             alert = '<b role="alert" style="color: var(--jp-error-color1, red)">{}</b>'
             self.caption.value = alert.format(html.escape(self.text))
 
+    def encode(self) -> bytes:
+        """The picture as a JPEG, which is several times quicker to make than a PNG."""
+        jpeg = io.BytesIO()
+        self.picture.image().save(jpeg, "jpeg", quality=92, subsampling=0)
+        return jpeg.getvalue()
+
     def _redraw(self) -> None:
         if self._pending:
             self._pending.cancel()
@@ -112,9 +118,7 @@ class Live(ipywidgets.VBox):
         if self._mouse:
             self.screen.draw_idle()
         else:
-            jpeg = io.BytesIO()  # several times quicker to encode than PNG
-            self.picture.image().save(jpeg, "jpeg", quality=92, subsampling=0)
-            self.screen.value = jpeg.getvalue()
+            self.screen.value = self.encode()
         # Widgets typeset what stands between dollar signs, except inside <code>.
         self.caption.value = f'<code style="all: unset">{html.escape(self.text)}</code>'
 

@@ -1,5 +1,6 @@
 """Step through a run of the real solver, half a pass at a time."""
 
+import time
 from asyncio import TimerHandle
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -17,6 +18,7 @@ from kmlab.trials import Trials, repeat
 from kmlab.widgets.live import Live, button, dropdown, later, slider
 
 BEAT = 0.6  # seconds for which a frame is shown in play
+IDLE = 0.1  # seconds without a redraw after which the kernel has time to spare
 
 
 class Player(Live):
@@ -33,6 +35,7 @@ class Player(Live):
         mouse: bool = False,
     ) -> None:
         self._run, self._solve, self._solved = picture, solve, False
+        self._ready: dict[int, bytes] = {}
         self._next_beat: TimerHandle | None = None
         self.position = slider("pass", 0, 0, 1, 0.5)
         self.position.readout_format = ".1f"
@@ -60,15 +63,29 @@ class Player(Live):
         if not self._solved:
             self.fit, self._remark = self._solve()
             self._run.load(self.fit)
-            self._solved = True
+            self._solved, self._ready = True, {}
             self.position.max = len(self.fit.steps)
             self.position.value = len(self.fit.steps)
 
     def compose(self) -> tuple[RunPicture, str]:
         self.solve()
-        index = round(2 * self.position.value)
-        self._run.show_frame(index)
-        return self._run, f"{self._run.film[index]}. {self._remark}"
+        self._index = round(2 * self.position.value)
+        self._run.show_frame(self._index)
+        return self._run, f"{self._run.film[self._index]}. {self._remark}"
+
+    def encode(self) -> bytes:
+        later(IDLE, self._look_ahead)
+        return self._ready.get(self._index) or super().encode()
+
+    def _look_ahead(self) -> None:
+        """While the user looks at one frame, prepare the two that a key press can lead to."""
+        if time.monotonic() < self._rested_at + IDLE / 2:  # a later redraw came, and will ask again
+            return
+        self._ready = {}
+        for index in {self._index - 1, self._index + 1} & set(range(len(self._run.film))):
+            self._run.show_frame(index)
+            self._ready[index] = super().encode()
+        self._run.show_frame(self._index)
 
     def _toggle(self, _change: object) -> None:
         self.play.description, self.play.icon = ("Pause", "pause") if self.play.value else ("Play", "play")
