@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .kernels import Array, hartigan
-from .kernels.hartigan import JOIN, LABEL, LEAVE, MASS
+from .kernels.hartigan import JOIN, LABEL, LEAVE, MASS, TARGET
 from .kernels.threads import BETWEEN_INTERRUPTS
 from .lloyd import lloyd
 from .partition import Partition
@@ -86,17 +86,32 @@ class Climb:
         return hartigan.rebuild(self._data, state)
 
     def _proposals(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        """Centres to move and rows to move them to: the likeliest first, then more and more at random.
+        """Centres to move and rows to move them to: the likeliest first, then more and more at random."""
+        labels = self._best.rows[LABEL, : len(self._errors)].astype(np.intp)
+        reach = np.minimum(1, (2 + np.arange(count) / 3) / self.k)
+        movers = self._missed(labels).argsort(kind="stable")[(rng.random(count) * reach * self.k).astype(int)]
 
-        The likeliest take the centre that would be missed least to the cluster with the most error.
-        Within a cluster, rows are drawn by squared distance.
-        """
-        rows = self._best.rows[:, : len(self._errors)]
-        labels = rows[LABEL].astype(np.intp)
-        missed = np.bincount(labels, self.sample.weights * (rows[JOIN] - rows[LEAVE]))
+        # Half go to the clusters with the most error, which may be two groups under one centre.
         rank = np.bincount(labels, -self._errors).argsort(kind="stable").argsort()
         order = rank.astype(np.min_scalar_type(self.k))[labels].argsort(kind="stable")
-        cumulative = self._errors[order].cumsum()
-        mover, place = rng.random((2, count)) * np.minimum(1, (2 + np.arange(count) / 3) / self.k)
-        movers = missed.argsort(kind="stable")[(mover * self.k).astype(int)]
-        return movers, order[cumulative.searchsorted(place * cumulative[-1])]
+        places = order[_draw(self._errors[order], rng.random(count) * reach)]
+        # Half go to the very worst served rows, which may be a small group with no centre at all.
+        distances = self._errors / self.sample.weights
+        places[1::2] = _draw(self._errors * np.square(distances / distances.max()), rng.random(count // 2))
+        return movers, places
+
+    def _missed(self, labels: Array) -> Array:
+        """What losing each centre would cost, by sending its rows elsewhere or by merging it."""
+        rows, clusters = self._best.rows[:, : len(labels)], self._best.clusters
+        missed = np.bincount(labels, self.sample.weights * (rows[JOIN] - rows[LEAVE]))
+        pairs = np.sort(labels * self.k + rows[TARGET].astype(np.intp))
+        own, other = np.divmod(pairs[np.r_[True, pairs[1:] > pairs[:-1]]], self.k)
+        apart = np.square(clusters[own, :MASS] - clusters[other, :MASS]).sum(axis=1)
+        np.minimum.at(missed, own, apart / (1 / clusters[own, MASS] + 1 / clusters[other, MASS]))
+        return missed
+
+
+def _draw(chances: Array, fractions: Array) -> Array:
+    """The places at these fractions of the running total of the chances."""
+    cumulative = chances.cumsum()
+    return cumulative.searchsorted(fractions * cumulative[-1])

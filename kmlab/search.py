@@ -20,7 +20,7 @@ from .sample import border, distinct_rows, is_small, summary
 Rng = np.random.Generator
 
 PATIENCE = 30  # failed tries in a row, for each centre up to ten, that end a climb
-RESTARTS = 12
+RESTARTS = 20
 LONG_DESCENT = 2  # in full passes' worth of work
 JOLTS = 1.0, 0.5, 1.5, 0.25  # in units of the clusters' spread
 MOMENTUM = 0.9
@@ -96,7 +96,7 @@ def _restarts(first: Climb, budget: float, rng: Rng) -> Iterator[Climb]:
     """Short climbs from fresh starts, for optima that no one relocation reaches. Yields new endings."""
     work, costs, confirmed = first.work, [first.cost], 0
     for _ in range(RESTARTS):
-        if work >= budget or confirmed == 2:
+        if work >= budget or confirmed > len(costs):  # more endings call for more proof
             return
         climb = first.afresh(rng)
         climb.polish()
@@ -153,7 +153,7 @@ def _first_share(k: int) -> float:
 def _budget(climb: Climb, descent: float) -> float:
     """The work that all climbs may take: a floor, and more the harder Lloyd's loop found the data."""
     k, (m, d) = climb.k, climb.sample.rows.shape
-    return 1.5e7 * min(k, 20) + max(100, 55 * descent) * m * k * (d + 8)
+    return 2.5e7 * min(k - 1, 12) + max(100, 55 * descent) * m * k * (d + 8)
 
 
 def _adopt(partition: Partition, centers: Array, start: Array, kind: str = "relocate") -> Pass:
