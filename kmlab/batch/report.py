@@ -5,6 +5,7 @@ import io
 import itertools
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 from .chart import charts
 from .files import write_whole
@@ -21,16 +22,18 @@ OWN_COLUMNS = ["experiment", "status", "error", "folder"]
 def write(out: Path, found: dict[Run, Record | None]) -> None:
     records = {run: record or NOT_RUN for run, record in found.items()}
     groups = itertools.groupby(records.items(), key=lambda item: item[0].experiment)
-    sections = [_section(experiment, list(rows)) for experiment, rows in groups]
+    sections = [_section(out, experiment, list(rows)) for experiment, rows in groups]
     index = render(
         "index.html", title="kmlab runs", sections=sections, records=records.values(), brief=_brief
     )
     write_whole({out / "results.csv": _table(records), out / "index.html": index.encode()})
 
 
-def _section(experiment: Experiment, rows: list[tuple[Run, Record]]) -> dict[str, Any]:
+def _section(out: Path, experiment: Experiment, rows: list[tuple[Run, Record]]) -> dict[str, Any]:
     columns = list(dict.fromkeys(name for _, record in rows for name in record["results"]))
     drawn = [run for run, record in rows if record["status"] == "ok" and "figure.png" in record["files"]]
+    # Runs with the same picture share one.
+    drawn = list({crc32((out / run.folder / "figure.png").read_bytes()): run for run in drawn}.values())
     spread = {step * (len(drawn) - 1) // (MAX_FIGURES - 1) for step in range(MAX_FIGURES)}
     claims: dict[str, dict[str, list[Run]]] = {}
     for run, record in rows:

@@ -128,7 +128,7 @@ def _code(name: str, values: np.ndarray, levels: np.ndarray, counts: np.ndarray)
     if levels[0] not in (0, 1) or levels[-1] - levels[0] >= len(levels) + 1 or n < 5 * len(levels):
         return None
     if counts.max() > 0.95 * n:
-        return f"nearly constant, as {counts.max() / n:.0%} of its values are {levels[counts.argmax()]:.0f}"
+        return f"nearly constant, as over 95% of its values are {levels[counts.argmax()]:.0f}"
     if np.count_nonzero(np.diff(values)) < len(levels) <= 100:
         return "a category code, as the rows come in one block for each value"
     if levels[0] == 0 and len(levels) < 5 and np.ptp(counts) <= 1:

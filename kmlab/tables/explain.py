@@ -11,6 +11,7 @@ import pandas as pd
 from kmlab.choose import stability
 from kmlab.metrics import silhouette, silhouettes
 
+from ..evidence import STRONG
 from .grid import listed
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
     from .clustering import Clustering
 
-WEAK, STRONG = 0.35, 0.6  # silhouettes; k-means scores about 0.35 when it cuts up one round cloud in a plane
+WEAK, APART = 0.35, 0.6  # silhouettes; k-means scores about 0.35 when it cuts up one round cloud in a plane
 NOTABLE, STRIKING = 0.4, 1.2  # standard deviations from the overall mean
 MOST_SHOWN = 12  # columns
 CELL_STYLE = "text-align: left; padding: .2em .6em; line-height: 1.4"
@@ -45,7 +46,7 @@ def verdict(result: Clustering) -> str:
     score = silhouette(points, labels, result.seed)
     finding = f"The {result.k} clusters are {{}} (silhouette {score:.2f})"
     # In many dimensions even distinct groups have low silhouettes, so the evidence for k counts too.
-    distinct = result.k == result.choice.k and result.choice.table["score"][result.k] >= STRONG
+    distinct = result.k == result.choice.k and result.choice.table["score"][result.k] > STRONG
     if result.choice.k == 1 or (score < WEAK and not distinct):
         return finding.format("weak") + ": they divide the rows, but are not clearly separate groups."
     some = np.random.default_rng(0).permutation(len(points))[:3000]
@@ -53,7 +54,7 @@ def verdict(result: Clustering) -> str:
     scores = pd.Series(silhouettes(points[some], labels[some])).groupby(labels[some])
     blurred = np.flatnonzero((scores.mean() < min(WEAK, 0.7 * score)) & (scores.size() > 2)).tolist()
     caveat = f", except for cluster{'s' * (len(blurred) > 1)} {listed(blurred)}" * bool(blurred)
-    degree = "well separated" if score > STRONG else "distinct" if distinct else "moderately separated"
+    degree = "well separated" if score > APART else "distinct" if distinct else "moderately separated"
     return finding.format(degree) + f"{caveat}."
 
 
