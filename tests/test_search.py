@@ -40,6 +40,17 @@ def test_a_hopeless_start_is_rescued_in_the_trace(n):
     assert all(after.sse <= before.sse * (1 + 1e-12) for before, after in pairwise(fit.steps))
 
 
+@pytest.mark.parametrize("largest", [200, 3000])
+def test_small_groups_are_found_among_large_ones(largest):
+    rng = np.random.default_rng(0)
+    centers = 9 * np.unique(rng.integers(2, size=(100, 10)), axis=0)
+    X = centers.repeat(np.geomspace(largest / 40, largest, len(centers)).astype(int), axis=0)
+    X = X + rng.normal(size=X.shape)
+    from_the_truth = kmeans(X, len(centers), centers, search=False)
+    for seed in range(4):
+        assert kmeans(X, len(centers), seed=seed).sse <= from_the_truth.sse * 1.0001
+
+
 @pytest.mark.parametrize("init", ["k-means++", "first"])
 def test_sampling_does_not_miss_three_far_rows_in_200_000(init):
     X, truth = blobs(200_000, 3, 3, spread=50)
