@@ -93,7 +93,7 @@ class Partition:
 
     def _assign(self, centers: Array) -> int:
         previous, self._centers = self._centers, centers.reshape(self._centers.shape)
-        if self._mendable and self.work and self._measured > len(self.labels) / 8:
+        if self._mendable and self.work:
             self._mend_gaps(previous[0])
         state = self._labels, self._gaps, self._sums, self.moves
         step = partial(assign.assign, *self.points, self._centers, previous, *state)

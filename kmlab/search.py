@@ -78,7 +78,7 @@ def _on_summary(partition: Partition, start: Array, rng: Rng) -> Iterator[Pass]:
 
     # The summary cannot tell close rivals apart, so all rows decide between them.
     rivals = [rival.centers for rival in _restarts(climb, budget, rng) if rival.cost < 1.01 * climb.cost]
-    passes = int(min(30 * descent, 700)) if descent > LONG_DESCENT else 0
+    passes = _jolt_passes(descent, k)
     for centers in _challenge(partition, step.centers, rivals, passes, rng):
         yield (step := _adopt(partition, centers, centers))
 
@@ -153,7 +153,12 @@ def _first_share(k: int) -> float:
 def _budget(climb: Climb, descent: float) -> float:
     """The work that all climbs may take: a floor, and more the harder Lloyd's loop found the data."""
     k, (m, d) = climb.k, climb.sample.rows.shape
-    return 2.5e7 * min(k - 1, 12) + max(100, 55 * descent) * m * k * (d + 8)
+    return 1.5e7 * min(k - 1, 20) + max(100, 45 * descent) * m * k * (d + 8)
+
+
+def _jolt_passes(descent: float, k: int) -> int:
+    """A long descent marks many near-equal optima. They differ most when k is small."""
+    return int(min(60 * descent, 900, 100 + 16_000 / k)) if descent > LONG_DESCENT else 0
 
 
 def _adopt(partition: Partition, centers: Array, start: Array, kind: str = "relocate") -> Pass:
