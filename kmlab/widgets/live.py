@@ -137,6 +137,7 @@ def _canvas(picture: Picture) -> ipywidgets.Widget:
         from ipympl.backend_nbagg import Canvas, FigureManager
 
         matplotlib.use(backend)  # importing ipympl switches it
+    picture.set_dpi(92)  # unlike an image, a canvas cannot shrink to fit a small window
     canvas = Canvas(picture)
     FigureManager(canvas, 0)
     canvas.header_visible = canvas.footer_visible = canvas.toolbar_visible = canvas.resizable = False
