@@ -42,4 +42,4 @@ def test_the_wheel_carries_a_lab_that_runs(tmp_path):
     }
     python_m("kmlab", "run", "--only", "uniform_3d", cwd=lab)
     (tutorial,) = [row for row in results(lab / "runs") if (row["k"], row["status"]) == ("3", "ok")]
-    assert (tutorial["sse"], tutorial["passes"]) == ("7.0188", "8")  # as in Octave
+    assert (tutorial["sse"], tutorial["passes"]) == ("7.018822468", "8")  # as in Octave
