@@ -108,7 +108,9 @@ def summary(partition: Partition, centers: Array, rng: np.random.Generator) -> P
     sites = points.X[rows].astype(np.float64)
     sites += rng.uniform(0, 0.02, (len(rows), 1)) * (centers[partition.labels[rows]] - sites)
     cells = Partition(points, len(sites))
-    cells.assign(sites)
+    # Labels alone can be found in smaller chunks, between which Ctrl-C is heard.
+    cells.labels[:] = nearest(points, sites).labels
+    cells.recount()
     means, used = cells.means(), cells.totals[:, COUNT] > 0
     return points._replace(X=as_matrix(means[used], "X"), weights=cells.totals[used, MASS])
 
