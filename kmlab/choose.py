@@ -73,19 +73,21 @@ def choose_k(X: ArrayLike, ks: Iterable[int] | None = None, seed: Seed = 0) -> C
     typical = rng.random(len(rows)) < weights / weights.max()  # undoes the sample's taste for far rows
     affordable = int(np.clip(np.sqrt(1e9 / (rows.shape[1] + 8)), 2000, EXACT_ROWS))  # for silhouettes
 
-    def measure(k: int) -> tuple[float, float]:
+    def measure(k: int) -> tuple[float, float, float]:
         fit = kmeans(rows, k, weights=weights, seed=seed, progress=False)
         bar.update()
         if k == 1 or k not in shown:
-            return fit.sse, np.nan
+            return fit.sse, 0.0, np.nan
         kept = typical.copy()
         kept[np.unique(fit.labels, return_index=True)[1]] = True  # so that no cluster drops out
-        return fit.sse, silhouette(rows, np.where(kept, fit.labels, -1), seed, affordable)
+        flat_gap = evidence.flat_gap(fit.sse, fit.centers, np.bincount(fit.labels, weights))
+        gap = max(evidence.gap(k, fit.sse), flat_gap)
+        return fit.sse, gap, silhouette(rows, np.where(kept, fit.labels, -1), seed, affordable)
 
     with tqdm(needed, "choosing k", leave=False, delay=QUIET_SECONDS, disable=rows.size < 3e5) as bar:
-        errors, widths = np.array(_each(measure, needed, rows)).T
+        errors, gap, widths = np.array(_each(measure, needed, rows)).T
     sse, k = dict(zip(needed, errors, strict=True)), np.array(needed)
-    elbow, gap = np.array([(evidence.elbow(j, sse), evidence.gap(j, sse[j])) for j in needed]).T
+    elbow = np.array([evidence.elbow(j, sse) for j in needed])
     with np.errstate(divide="ignore", invalid="ignore"):
         variance_ratio = (errors[0] / errors - 1) * (len(points.X) - k) / (k - 1)
     columns = {"sse": errors / points.scale / points.scale, "calinski_harabasz": variance_ratio}

@@ -27,23 +27,38 @@ class Evidence:
         # Rows that repeat although their grid has room to spare are copies, and add no evidence.
         cells = np.log1p(np.ptp(X, axis=0) / np.where(steps, steps, np.inf)).sum() if steps.any() else np.inf
         self.n = self.distinct if self.distinct > 12 and cells > np.log(4 * self.distinct) else n
-        spread = (X - np.average(X, axis=0, weights=weights)) * np.sqrt(weights)[:, None]
-        scatter = spread.T @ spread + np.diag(self.blur) if d <= n else spread @ spread.T
-        self.least = ROUNDING * scatter.trace() or 1.0
-        self.axes = np.linalg.eigvalsh(scatter)[::-1].clip(self.least / len(scatter) / 100)
+        self.mean = np.average(X, axis=0, weights=weights)
+        spread = (X - self.mean) * np.sqrt(weights)[:, None]
+        self.scatter = spread.T @ spread + np.diag(self.blur) if d <= n else spread @ spread.T
+        self.least = ROUNDING * self.scatter.trace() or 1.0
+        self.axes = np.linalg.eigvalsh(self.scatter)[::-1].clip(self.least / len(self.scatter) / 100)
 
-    def gap(self, k: int, sse: float) -> float:
+    def gap(self, k: int, sse: float, axes: Array | None = None) -> float:
         """log(SSE of a uniform box / SSE of the data), less what luck gives. The box has the data's axes."""
         if not 1 < k <= self.n / 2:
             return 0.0
         # k centres span k - 1 axes at most; the error along the rest is the same for any data, so omit it.
-        axes, omitted = self.axes[: k - 1], self.axes[k - 1 :].sum()
+        axes = self.axes[: k - 1] if axes is None else axes
+        omitted = self.axes.sum() - axes.sum()
         # The box is best cut into k cubes, across the m axes that are longer than a cube's side.
         sides = np.exp((np.log(axes).cumsum() - 2 * np.log(k)) / np.arange(1, len(axes) + 1))
         m = np.count_nonzero(sides <= axes)
         uniform = (m * sides[m - 1] + axes[m:].sum()) * (1 - (k - 1) / self.n) ** (1 + 2 / m)
         luck = np.hypot(0.07, 2.6 / m**1.4 / np.sqrt(self.n - k))  # fitted to simulated shapeless data
         return max(0.0, np.log(uniform / max(sse + self.blur.sum() - omitted, self.least)) - luck)
+
+    def flat_gap(self, sse: float, centers: Array, masses: Array) -> float:
+        """The gap along only the axes that part the centres. Groups in a row would else drown in noise."""
+        k, d = centers.shape
+        if k < 3 or self.n < 10 * (d + k):  # with fewer rows, some axis parts any clusters well
+            return 0.0
+        offsets = (centers - self.mean) * np.sqrt(masses)[:, None]
+        _, apart, directions = np.linalg.svd(offsets, full_matrices=False)
+        scatter = directions @ self.scatter @ directions.T
+        parting = apart**2 > 0.1 * scatter.diagonal() + self.least
+        if not 0 < parting.sum() < min(k - 1, d):
+            return 0.0
+        return self.gap(k, sse, np.linalg.eigvalsh(scatter[parting][:, parting])[::-1].clip(self.least))
 
     def lead(self, k: int, sse: float) -> float:
         """The gap with no error omitted. It grows while new clusters find groups, and then it stalls."""

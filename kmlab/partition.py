@@ -133,6 +133,11 @@ def nearest_labels(X: ArrayLike, centers: Array) -> Array:
 def _chunk_count(n: int, k: int, work: int) -> int:
     """A power of two, to suit any number of threads: more for more work, while the sums stay small."""
     most = min(
-        1 + work // 3_000_000, 2 + work // 10**7, 32 + work // 10**9, 128 if k else 4096, n // 128, max(2, n // (8 * k + 1))
+        1 + work // 3_000_000,
+        2 + work // 10**7,
+        32 + work // 10**9,
+        128 if k else 4096,
+        n // 128,
+        max(2, n // (8 * k + 1)),
     )
     return 1 << max(0, most.bit_length() - 1)

@@ -199,3 +199,10 @@ def test_scikit_learn_is_not_imported():
 def test_bad_input(arguments, message):
     with pytest.raises(ValueError, match=message):
         choose_k(*arguments)
+
+
+def test_groups_in_a_row_are_not_cut_along_a_noise_column():
+    rng = np.random.default_rng(0)
+    group = rng.integers(3, size=3000)
+    X = np.c_[5 * group, 8 * group, 0 * group] + rng.normal(size=(3000, 3))
+    assert kmlab.choose_k(X / X.std(axis=0)).k == 3
