@@ -221,3 +221,15 @@ def test_the_fork_servers_warm_up_works_and_imports_no_backend():
         [sys.executable, "-c", code], check=True, capture_output=True, text=True
     ).stdout.split()
     assert "kmlab.trials" in loaded and not {"ipympl", "matplotlib_inline.backend_inline"} & set(loaded)
+
+
+@pytest.mark.parametrize("name", ["four_clusters.txt", "shoppers.csv"])
+def test_a_change_to_bundled_data_makes_runs_stale(tmp_path, monkeypatch, name):
+    from kmlab.batch import run
+
+    monkeypatch.setattr(run, "LAB", tmp_path)
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data" / name).write_text("1")
+    before = run.software()
+    (tmp_path / "data" / name).write_text("2")
+    assert run.software() != before

@@ -10,6 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from ..datasets import LAB
 from .plan import Experiment, locate
 
 LIBRARIES = ["kmlab", "matplotlib", "numba", "numpy", "pandas", "papermill", "scikit-learn", "scipy"]
@@ -48,13 +49,12 @@ class Run:
 def software() -> dict[str, Any]:
     """A digest of kmlab's code and bundled data, and the versions of what it computes with."""
     package = Path(__file__).parents[1]
-    data = package / "lab" / "data" if (package / "lab").is_dir() else package.parent / "data"
     code = {
         file.relative_to(package).as_posix(): file
         for file in package.rglob("*")
         if file.suffix in (".py", ".html")
     }
-    code |= {file.name: file for file in data.glob("*.txt")}
+    code |= {file.name: file for file in (LAB / "data").iterdir() if file.suffix in (".txt", ".csv")}
     return {
         "code": digest({name: hash_file(file) for name, file in code.items()}),
         "versions": {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
