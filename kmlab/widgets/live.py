@@ -97,6 +97,11 @@ class Live(ipywidgets.VBox):
             alert = '<b role="alert" style="color: var(--jp-error-color1, red)">{}</b>'
             self.caption.value = alert.format(html.escape(self.text))
 
+    def say(self, text: str) -> None:
+        """Put plain text under the picture."""
+        # Widgets typeset what stands between dollar signs, except inside <code>.
+        self.caption.value = f'<code style="all: unset">{html.escape(text)}</code>'
+
     def encode(self) -> bytes:
         """The picture as a JPEG, which is several times quicker to make than a PNG."""
         jpeg = io.BytesIO()
@@ -119,8 +124,7 @@ class Live(ipywidgets.VBox):
             self.screen.draw_idle()
         else:
             self.screen.value = self.encode()
-        # Widgets typeset what stands between dollar signs, except inside <code>.
-        self.caption.value = f'<code style="all: unset">{html.escape(self.text)}</code>'
+        self.say(self.text)
 
     def _repr_mimebundle_(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         """One output for every reader: live in JupyterLab, a PNG in exports, the caption for nbval."""

@@ -1,6 +1,5 @@
 """Upload a table, tick its columns and slide k."""
 
-import html
 import io
 from collections.abc import Callable
 from pathlib import Path
@@ -72,7 +71,7 @@ class TableExplorer(Live):
     def _save(self, save: Callable[[Clustering], list[Path]]) -> None:
         with self.showing_errors():
             written = " and ".join(map(str, save(self._cluster(self.k.value))))
-            self.caption.value = f'<code style="all: unset">Wrote {html.escape(written)}</code>'
+            self.say(f"Wrote {written}")
 
 
 def _checkbox(name: str, ticked: bool) -> ipywidgets.Checkbox:
