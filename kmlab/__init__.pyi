@@ -1,3 +1,4 @@
+from . import choose as choose
 from . import datasets as datasets
 from . import metrics as metrics
 from . import plots as plots
@@ -13,5 +14,5 @@ from .fit import Fit as Fit
 from .fit import kmeans as kmeans
 from .recording import record as record
 from .report import write_report as write_report
-from .tables import cluster as cluster
+from .segments import cluster as cluster
 from .trimmed import trimmed_kmeans as trimmed_kmeans

@@ -15,12 +15,12 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from .engine import Array
+from .engine.kernels.pairs import distance_table
+from .engine.partition import nearest
+from .engine.points import Points, as_points, whole_number
+from .engine.threads import share
 from .fit import MAX_ITER, Fit, kmeans
-from .kernels import Array
-from .kernels.pairs import distance_table
-from .kernels.threads import share
-from .partition import nearest
-from .points import Points, as_points, whole_number
 from .seeding import generator
 
 MAX_SPARSE_CELLS = 250_000_000  # 2 GB once dense

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import seeding
-from .kernels import Array
-from .kernels.sums import MASS
+from .engine import Array
+from .engine.kernels.sums import MASS
+from .engine.partition import Partition, nearest_labels
+from .engine.points import whole_number
 from .lloyd import Pass, Step, StopRule, lloyd, nothing_moved
-from .partition import Partition, nearest_labels
-from .points import whole_number
 from .search import search as search_from
 
 MAX_ITER = 10_000

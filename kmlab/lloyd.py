@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .kernels import Array
-from .kernels.sums import COUNT
-from .partition import Partition
-from .points import require_distinct
+from .engine import Array
+from .engine.kernels.sums import COUNT
+from .engine.partition import Partition
+from .engine.points import require_distinct
 
 
 class Pass(NamedTuple):

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .kernels import Array
-from .kernels.lanes import LANES
-from .kernels.pairs import distance_sums
-from .kernels.threads import share
-from .kernels.tiles import SPARE
-from .points import as_matrix, magnitude, whole_number
+from .engine import Array
+from .engine.kernels.pairs import distance_sums
+from .engine.points import as_matrix, magnitude, whole_number
+from .engine.simd.lanes import LANES
+from .engine.simd.tiles import SPARE
+from .engine.threads import share
 from .seeding import Seed, generator
 
 EXACT_ROWS = 10_000

@@ -7,9 +7,9 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from .batch.files import write_whole
 from .datasets import LAB
-from .tables import Clustering
+from .pages.files import write_whole
+from .segments import Clustering
 from .tables.write import labelled_file
 
 NOTEBOOK = LAB / "notebooks" / "07_your_data.ipynb"
@@ -17,7 +17,7 @@ NOTEBOOK = LAB / "notebooks" / "07_your_data.ipynb"
 
 def write_report(result: Clustering, out: str | os.PathLike[str] | None = None) -> list[Path]:
     """Write `report.html` and the labelled table to `out`, by default NAME_clusters. Returns their paths."""
-    from .batch.page import to_html
+    from .pages.notebook import to_html
 
     table = result.table
     folder = Path(out or f"{Path(table.name).stem}_clusters").expanduser()

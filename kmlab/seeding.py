@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .kernels import Array
-from .points import Points, as_matrix, as_points, magnitude, require_distinct, whole_number
-from .sample import seeding_sample
+from .engine import Array
+from .engine.points import Points, as_matrix, as_points, magnitude, require_distinct, whole_number
+from .engine.sample import seeding_sample
 
 MAX_K = 100_000
 Seed = int | np.random.Generator | None

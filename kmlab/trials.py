@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import seeding
+from .engine import Array
+from .engine.partition import Partition, nearest_labels
+from .engine.points import Points, as_matrix, as_points, magnitude, whole_number
 from .fit import MAX_ITER, Fit, kmeans
-from .kernels import Array
 from .lloyd import lloyd
-from .partition import Partition, nearest_labels
-from .points import Points, as_matrix, as_points, magnitude, whole_number
 from .tutorials import bounding_box, leave_lost
 
 MAX_RUNS = 1_000_000

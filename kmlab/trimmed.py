@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import seeding
+from .engine import Array
+from .engine.partition import Partition
+from .engine.points import Points
 from .fit import MAX_ITER, Fit, collect, kmeans, numbered_by_size
-from .kernels import Array
 from .lloyd import lloyd
-from .partition import Partition
-from .points import Points
 
 STARTS = 20
 SCOUTING_PASSES = 10

@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import seeding
+from .engine import Array
+from .engine.partition import Partition
 from .fit import MAX_ITER, Fit, collect
-from .kernels import Array
 from .lloyd import EmptyRule, Pass, StopRule, lloyd, nothing_moved
-from .partition import Partition
 
 
 def bounding_box(X: ArrayLike, k: int, init: str | ArrayLike | None = None, seed: seeding.Seed = 0) -> Fit:

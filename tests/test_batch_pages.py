@@ -11,9 +11,9 @@ from nbformat import read, v4
 import kmlab
 from kmlab.batch import plan, report
 from kmlab.batch.chart import _round_ticks
-from kmlab.batch.page import to_html
 from kmlab.batch.run import Run
 from kmlab.cli import main
+from kmlab.pages.notebook import to_html
 from kmlab.recording import MIME
 
 

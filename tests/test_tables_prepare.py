@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from scipy.stats import skew
 
+from kmlab.segments.prepare import prepare
 from kmlab.tables import read_table
-from kmlab.tables.prepare import prepare
 
 N = 300
 

@@ -13,8 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kmlab import datasets
+from kmlab.segments.prepare import prepare
 from kmlab.tables import read_points, read_table
-from kmlab.tables.prepare import prepare
 
 RNG = np.random.default_rng(0)
 VALUES = np.c_[

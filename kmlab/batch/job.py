@@ -33,8 +33,8 @@ class Job:
         # These take over a second to import, which passes while the fork server warms up.
         import nbformat
 
+        from ..pages.notebook import to_html
         from .execute import execute
-        from .page import to_html
 
         began = time.monotonic()
         with kernels.scratch() as scratch:

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import nbformat
 
+from ..pages.files import write_whole
 from .execute import execute
-from .files import write_whole
 from .notebook import Notebook
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
+from ..pages.files import write_whole
+from ..pages.templates import render
 from .chart import charts
-from .files import write_whole
 from .plan import Experiment
 from .run import Run, as_text
 from .store import Record
-from .templates import render
 
 NOT_RUN: Record = {"status": "not run", "error": None, "results": {}, "claims": [], "files": {}}
 MAX_FIGURES = 4

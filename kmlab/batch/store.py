@@ -9,7 +9,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from .files import write_whole
+from ..pages.files import write_whole
 from .job import Outcome
 
 FORMAT = 1  # of the folder and its records; later releases must go on reading it

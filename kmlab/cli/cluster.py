@@ -35,7 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from kmlab.tables import cluster, read_table
+    from kmlab.segments import cluster
+    from kmlab.tables import read_table
 
     def progress(step: str) -> None:
         if args.file.stat().st_size > QUIET_BYTES:

@@ -8,8 +8,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from ..batch.files import write_whole
     from ..datasets import LAB
+    from ..pages.files import write_whole
 
     sources = [LAB / "experiments.yaml", *LAB.glob("notebooks/*.ipynb"), *LAB.glob("data/*.*")]
     targets = {args.folder / source.relative_to(LAB): source for source in sorted(sources)}

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
+from kmlab.engine.points import as_matrix, magnitude
 from kmlab.plots.style import GREY, INK, WRONG, color, marker
-from kmlab.points import as_matrix, magnitude
 
 MOST_POINTS = 20_000  # more would only be slower, not clearer
 

@@ -10,7 +10,7 @@ from kmlab.plots.points import draw_points, projection, sample
 from kmlab.plots.style import INK, Picture, color, styled
 
 if TYPE_CHECKING:
-    from kmlab.tables import Clustering
+    from kmlab.segments import Clustering
 
 MOST_COLUMNS = 20
 

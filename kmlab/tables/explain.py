@@ -11,13 +11,13 @@ import pandas as pd
 from kmlab.choose import stability
 from kmlab.metrics import silhouette, silhouettes
 
-from ..evidence import STRONG
+from ..choose.evidence import STRONG
 from .grid import listed
 
 if TYPE_CHECKING:
     from IPython.display import HTML
 
-    from .clustering import Clustering
+    from ..segments import Clustering
 
 WEAK, APART = 0.35, 0.6  # silhouettes; k-means scores about 0.35 when it cuts up one round cloud in a plane
 NOTABLE, STRIKING = 0.4, 1.2  # standard deviations from the overall mean

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from kmlab.kernels.threads import map_threads
+from kmlab.engine.threads import map_threads
 
 from .formats import Source, load
 from .grid import Decision, Grid, listed

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kmlab.kernels.threads import map_threads
+from kmlab.engine.threads import map_threads
 
 from .delimited import NO_SEPARATOR
 from .table import Table

@@ -9,7 +9,8 @@ import ipywidgets
 
 from kmlab.plots.profiles import cluster_map
 from kmlab.plots.style import Picture
-from kmlab.tables import Clustering, cluster, explain
+from kmlab.segments import Clustering, cluster
+from kmlab.tables import explain
 from kmlab.tables.columns import unusable
 from kmlab.widgets.live import Live, button, slider
 

@@ -7,7 +7,7 @@ show either, but not both, so the score is their product. docs/choosing-k.md has
 
 import numpy as np
 
-from .kernels import Array
+from ..engine import Array
 
 CLEAR = 0.04  # the score that a k must beat; uniform and Gaussian data seldom do
 MODERATE, STRONG = 0.15, 0.6

@@ -1,4 +1,4 @@
-"""Compiled loops: arrays in, arrays out, and no knowledge of tutorials, defaults or stop rules."""
+"""How kernels are compiled and cached."""
 
 import zlib
 from collections.abc import Callable
@@ -8,12 +8,10 @@ from typing import Any
 
 import numba
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
 index = np.uint64  # an unsigned index spares numba's check for a negative one
 
-_SOURCE_STAMP = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+_SOURCE_STAMP = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*/*.py")))))
 _compile: Any = partial(numba.njit, error_model="numpy", no_cfunc_wrapper=True)
 
 

@@ -6,12 +6,13 @@ from itertools import product
 
 import numpy as np
 
-from .kernels import Array, spread
-from .kernels.lanes import LANES
+from . import Array
+from .kernels import spread
 from .kernels.sums import COUNT, MASS
-from .kernels.threads import BETWEEN_INTERRUPTS
 from .partition import Partition, nearest
 from .points import ALL_ONES, Points, as_matrix
+from .simd.lanes import LANES
+from .threads import BETWEEN_INTERRUPTS
 
 BLOCK = 2**16  # rows at a time, to keep temporary arrays small
 

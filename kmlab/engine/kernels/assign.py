@@ -11,11 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from . import Array, index, inner, kernel
+from .. import Array
+from ..compiling import index, inner, kernel
+from ..simd.lanes import LANES, full, if_less, load, sqrt, store
+from ..simd.tiles import SPARE, fill_tile, new_tile
 from .distances import FAR, every, lane_norms, measure, squared_distance
-from .lanes import LANES, full, if_less, load, sqrt, store
 from .sums import add_row, locate
-from .tiles import SPARE, fill_tile, new_tile
 
 
 @inner

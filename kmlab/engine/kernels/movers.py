@@ -6,12 +6,13 @@ the far movers alone shows which of them need no more than that.
 
 import numpy as np
 
-from . import Array, index, kernel
+from .. import Array
+from ..compiling import index, kernel
+from ..simd.lanes import LANES, full, if_less, load, sqrt, store
+from ..simd.tiles import SPARE, fill_tile, new_tile
 from .assign import find_doubtful, rounding, wear_of
 from .distances import FAR, every, measure, squared_distance
-from .lanes import LANES, full, if_less, load, sqrt, store
 from .sums import locate
-from .tiles import SPARE, fill_tile, new_tile
 
 
 def far_movers(centers: Array, previous: Array, scale: float) -> tuple[Array, float]:

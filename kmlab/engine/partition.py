@@ -5,9 +5,10 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .kernels import Array, assign, movers, sums
-from .kernels.threads import share
+from . import Array
+from .kernels import assign, movers, sums
 from .points import Points, as_points
+from .threads import share
 
 
 class Partition:

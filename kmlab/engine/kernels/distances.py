@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from numba.core.registry import cpu_target
 
-from . import Array, index, inner, inner_sum
-from .lanes import full, load, registers, store
-from .tiles import SPARE
+from .. import Array
+from ..compiling import index, inner, inner_sum
+from ..simd.lanes import full, load, registers, store
+from ..simd.tiles import SPARE
 
 FAR = 1e37  # beyond any distance
 # As many running sums as the processor's registers hold. Results do not depend on these.

@@ -6,7 +6,8 @@ Arrays have a leading axis of runs; job number `run * chunks + chunk` is one chu
 
 import numpy as np
 
-from . import Array, index, inner, kernel
+from .. import Array
+from ..compiling import index, inner, kernel
 from .distances import squared_distance
 
 MASS, COUNT = -2, -1  # the columns of `sums` that follow the coordinates

@@ -10,12 +10,12 @@ from itertools import cycle, islice
 
 import numpy as np
 
+from ..engine import Array
+from ..engine.kernels.sums import MASS
+from ..engine.partition import Partition, nearest
+from ..engine.sample import border, distinct_rows, is_small, summary
+from ..lloyd import Pass, lloyd
 from .climb import Climb
-from .kernels import Array
-from .kernels.sums import MASS
-from .lloyd import Pass, lloyd
-from .partition import Partition, nearest
-from .sample import border, distinct_rows, is_small, summary
 
 Rng = np.random.Generator
 

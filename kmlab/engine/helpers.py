@@ -14,8 +14,9 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from . import Array, kernel
-from .lanes import intrinsic
+from . import Array
+from .compiling import kernel
+from .simd.lanes import intrinsic
 
 GIVEN, DONE = 0, 1
 PATIENCE = 400_000  # reads; about 0.1 ms

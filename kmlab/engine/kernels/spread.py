@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from . import Array, inner, kernel
+from .. import Array
+from ..compiling import inner, kernel
+from ..simd.lanes import LANES, full, if_less, load, store, total
+from ..simd.tiles import fill_tile, new_tile
 from .distances import FAR, every, measure
-from .lanes import LANES, full, if_less, load, store, total
-from .tiles import fill_tile, new_tile
 
 
 @kernel

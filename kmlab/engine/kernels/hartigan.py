@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import Array, index, inner, kernel
+from .. import Array
+from ..compiling import index, inner, kernel
+from ..simd.lanes import LANES, full, if_less, less_bits, load, lowest_bit, store
+from ..simd.tiles import new_tile
 from .distances import FAR, every, lane_norms, measure, squared_distance
-from .lanes import LANES, full, if_less, less_bits, load, lowest_bit, store
-from .tiles import new_tile
 
 LABEL, LEAVE, TARGET, JOIN = range(4)
 MASS, COUNT, CHANGED = -3, -2, -1

@@ -3,7 +3,7 @@ from typing import Any
 import jinja2
 
 _environment = jinja2.Environment(
-    loader=jinja2.PackageLoader("kmlab.batch"), autoescape=True, trim_blocks=True, lstrip_blocks=True
+    loader=jinja2.PackageLoader("kmlab.pages"), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
 
 

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from . import Array, index, inner_sum, kernel
+from .. import Array
+from ..compiling import index, inner_sum, kernel
+from ..simd.lanes import LANES, full, load, sqrt, store
+from ..simd.tiles import fill_tile, new_tile
 from .distances import every, measure
-from .lanes import LANES, full, load, sqrt, store
-from .tiles import fill_tile, new_tile
 
 BLOCK = 64  # rows measured at once; float32 adds no more than these before float64 takes over
 

@@ -10,10 +10,10 @@ import pandas as pd
 
 from kmlab.fit import kmeans
 
-from .formats import Source
-from .grid import Decision, listed
+from ..tables.formats import Source
+from ..tables.grid import Decision, listed
+from ..tables.table import Table, read_table
 from .prepare import Prepared, prepare
-from .table import Table, read_table
 
 if TYPE_CHECKING:
     from kmlab.choose import Choice
@@ -119,7 +119,7 @@ class Clustering:
         }
 
     def __repr__(self) -> str:
-        from .explain import overview
+        from ..tables.explain import overview
 
         return overview(self)
 

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .kernels import Array, sums
-from .kernels.threads import share
+from . import Array
+from .kernels import sums
+from .threads import share
 
 MAX_VALUE = 1e150  # squares beyond it overflow
 MAX_ROWS = 2**31 - 1

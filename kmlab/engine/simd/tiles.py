@@ -11,7 +11,8 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from . import Array, index, inner
+from .. import Array
+from ..compiling import index, inner
 from .lanes import LANES, intrinsic, shuffle, splat
 
 BLOCK = 8

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .kernels import Array, hartigan
-from .kernels.hartigan import JOIN, LABEL, LEAVE, MASS, TARGET
-from .kernels.threads import BETWEEN_INTERRUPTS
-from .lloyd import lloyd
-from .partition import Partition
-from .points import Points
-from .sample import Sample
+from ..engine import Array
+from ..engine.kernels import hartigan
+from ..engine.kernels.hartigan import JOIN, LABEL, LEAVE, MASS, TARGET
+from ..engine.partition import Partition
+from ..engine.points import Points
+from ..engine.sample import Sample
+from ..engine.threads import BETWEEN_INTERRUPTS
+from ..lloyd import lloyd
 
 HOPE = 30.0  # a try is dropped when this many more sweeps like its last would still leave it behind
 

@@ -11,15 +11,15 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from tqdm import tqdm
 
+from ..engine import Array
+from ..engine.partition import nearest
+from ..engine.points import Points, as_points, require_distinct, whole_number
+from ..engine.sample import telling_rows
+from ..engine.threads import map_threads
+from ..fit import QUIET_SECONDS, Fit, kmeans
+from ..metrics import EXACT_ROWS, silhouette
+from ..seeding import Seed, generator
 from .evidence import CLEAR, MODERATE, SHARP, STRONG, Evidence
-from .fit import QUIET_SECONDS, Fit, kmeans
-from .kernels import Array
-from .kernels.threads import map_threads
-from .metrics import EXACT_ROWS, silhouette
-from .partition import nearest
-from .points import Points, as_points, require_distinct, whole_number
-from .sample import telling_rows
-from .seeding import Seed, generator
 
 SCOUTS = (3, 5, 7, 10, 15, 22, 32, 47, 68, 100)  # the values of k at which the default range may end
 MAX_K = 1000

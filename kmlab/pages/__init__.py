@@ -1,0 +1,1 @@
+"""HTML and whole-file writes, for the batch and the report alike."""

@@ -1,0 +1,5 @@
+"""Getting past the place where Lloyd's loop stops."""
+
+from .stages import search
+
+__all__ = ["search"]
