@@ -206,3 +206,11 @@ def test_groups_in_a_row_are_not_cut_along_a_noise_column():
     group = rng.integers(3, size=3000)
     X = np.c_[5 * group, 8 * group, 0 * group] + rng.normal(size=(3000, 3))
     assert kmlab.choose_k(X / X.std(axis=0)).k == 3
+
+
+def test_shapeless_data_is_divided_but_not_called_clear():
+    cloud, groups = choose_k(np.random.default_rng(0).normal(size=(300, 4))), choose_k(FOUR)
+    assert cloud.division > cloud.k == 1
+    assert not cloud.verdict(cloud.division).clear
+    assert groups.division == 4
+    assert groups.verdict(4).clear

@@ -1,5 +1,5 @@
 """Which k."""
 
-from .choice import Choice, choose_k, stability
+from .choice import Choice, Verdict, choose_k, stability
 
-__all__ = ["Choice", "choose_k", "stability"]
+__all__ = ["Choice", "Verdict", "choose_k", "stability"]

@@ -27,6 +27,14 @@ SAMPLE_ROWS = 8000
 RESAMPLES = 8
 
 
+@dataclass(frozen=True)
+class Verdict:
+    """Whether a division is natural groups or slices of one cloud."""
+
+    clear: bool
+    words: str  # completes "The 4 clusters are ..."
+
+
 @dataclass(frozen=True, eq=False)
 class Choice:
     k: int  # 1 means no clear clusters
@@ -38,7 +46,21 @@ class Choice:
     @cached_property
     def stability(self) -> float:
         """From 0 to 1, as the function `stability` gives it. The refits are made on first use."""
-        return _stability(self.k, *self._sample)
+        return self.stability_at(self.k)
+
+    @property
+    def division(self) -> int:
+        """The most useful k: 2 or more wherever the rows allow, and `k` itself if that is."""
+        return self.k if self.k > 1 else self.runner_up or 1
+
+    def stability_at(self, k: int) -> float:
+        return _stability(k, *self._sample)
+
+    def verdict(self, k: int) -> Verdict:
+        score = self.table["score"].get(k, 0.0)
+        if self.k == 1 or score <= CLEAR:
+            return Verdict(False, "slices of one cloud")
+        return Verdict(True, "well separated groups" if score > STRONG else "groups that touch")
 
     @property
     def summary(self) -> str:
