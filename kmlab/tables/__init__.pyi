@@ -1,4 +1,11 @@
 from . import explain as explain
+from .formats import Source as Source
+from .grid import Decision as Decision
+from .grid import listed as listed
+from .numbers import Column as Column
+from .select import match_columns as match_columns
 from .select import read_points as read_points
+from .select import select_columns as select_columns
 from .table import Table as Table
 from .table import read_table as read_table
+from .write import labelled_file as labelled_file

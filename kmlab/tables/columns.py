@@ -79,6 +79,21 @@ def doubts(cells: pd.DataFrame, columns: dict[str, Column]) -> dict[str, str]:
     return reasons
 
 
+def classify(cells: pd.DataFrame, columns: dict[str, Column]) -> dict[str, Column]:
+    """The columns, each with its kind and the reason for it."""
+    reasons = {name: why for name, column in columns.items() if (why := unusable(column, cells[name]))}
+    if len(columns) > 1:
+        reasons |= doubts(cells, {name: c for name, c in columns.items() if name not in reasons})
+    kinds = {"ID": "id", "flag": "flag", "date": "date", "constant": "constant", "empty": "empty"}
+    found = dict(columns)
+    for name, why in reasons.items():
+        levels = cells[name].nunique()
+        other = "flag" if levels == 2 else "category" if levels <= min(50, len(cells) / 2) else "text"
+        kind = next((kind for word, kind in kinds.items() if word in why), other)
+        found[name] = columns[name]._replace(kind=kind, reason=why)
+    return found
+
+
 def _words(name: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z\d])|(?<=[A-Z])(?=\d)", " ", re.sub(r" \(\d+\)$", "", name))
     return " ".join(re.findall(r"[^\W_]+", spaced.lower()))

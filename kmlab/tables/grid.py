@@ -23,6 +23,7 @@ class Grid:
     bare: bool = False  # an array or DataFrame: every row is data, and the columns have their names
     separator: str | None = None  # in a text file; " " stands for runs of blanks
     encoding: str | None = None  # of a text file
+    sheet: str | None = None  # of a workbook, or the variable of a .mat file
     fields: np.ndarray | None = None  # in a text file, how many each row has
 
 

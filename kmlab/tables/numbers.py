@@ -38,6 +38,12 @@ class Column(NamedTuple):
     values: np.ndarray  # NaN where there is no number
     words: np.ndarray  # True where the cell is neither a number nor missing
     unit: str = ""
+    kind: str = "measurement"
+    reason: str = ""
+
+    @property
+    def numeric(self) -> bool:
+        return int((~np.isnan(self.values)).sum()) >= max(1, int(self.words.sum()))
 
 
 @lru_cache(maxsize=2**16)

@@ -4,6 +4,7 @@ import csv
 import difflib
 import logging
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,6 +43,42 @@ def measurements(
         values, subject = values[used], f"row {listed(table.places[~used] + 1)}"
         decisions.append(Decision(subject, "given no cluster, as a value is missing", "--columns"))
     return names, left_out, used, values, decisions
+
+
+class Selection(NamedTuple):
+    names: list[str]
+    left_out: dict[str, str]  # name to reason
+    decisions: list[Decision]
+
+
+def select_columns(table: Table, columns: Any = None, exclude: Any = None) -> Selection:
+    """The columns that were named, or else the measurements, or else the flags and categories."""
+
+    def named(wanted: Any) -> list[str]:
+        if isinstance(wanted, str):
+            wanted = (
+                [wanted] if wanted in table.columns else next(csv.reader([wanted], skipinitialspace=True))
+            )
+        return list(dict.fromkeys(find_column(name, list(table.columns)) for name in wanted))
+
+    excluded = named(exclude or [])
+    kinds = {name: column.kind for name, column in table.columns.items() if name not in excluded}
+    names = [name for name, kind in kinds.items() if kind == "measurement"]
+    names = names or [name for name, kind in kinds.items() if kind in ("flag", "category")]
+    names = names if columns is None else [name for name in named(columns) if name in kinds]
+    if not names:
+        raise ValueError("found no column to cluster on")
+    left_out = {n: c.reason or "not asked for" for n, c in table.columns.items() if n not in names}
+    return Selection(
+        names, left_out, [Decision(n, f"left out: {w}", "--columns") for n, w in left_out.items()]
+    )
+
+
+def match_columns(table: Table, schema: dict[str, Any]) -> list[str]:
+    """The table's own name for each column of an earlier table."""
+    if list(table.columns) == [f"column {j + 1}" for j in range(len(schema["columns"]))]:
+        return list(table.columns)
+    return [find_column(name, list(table.columns)) for name in schema["columns"]]
 
 
 def find_column(name: object, names: Sequence[str]) -> str:

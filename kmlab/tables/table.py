@@ -2,8 +2,11 @@
 
 import io
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain, count
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,10 +14,11 @@ import pyarrow.compute as pc
 
 from kmlab.engine.threads import map_threads
 
+from .columns import classify
 from .formats import Source, load
 from .grid import Decision, Grid, listed
 from .layout import locate
-from .numbers import Column, as_text, decimal_marks, filled, is_number, parse
+from .numbers import MISSING, Column, as_text, decimal_marks, filled, is_number, parse
 
 SAMPLE = 200  # rows, spread over the table, from which a column's decimal mark is learnt
 TOTAL = r"(?i)total|summe|合计|总计|小计"
@@ -35,6 +39,20 @@ class Table:
     marks: dict[str, str]  # their decimal marks
     decisions: list[Decision]
 
+    def categories(self, name: str) -> pd.Categorical:
+        """A column's cells as text categories, NaN where missing."""
+        text = self.cells[name].astype("string").str.strip()
+        return pd.Categorical(text.mask(text.str.fullmatch(MISSING).fillna(True)).astype(object))
+
+    def schema(self, names: Sequence[str]) -> dict[str, Any]:
+        """What a later file must be read by, as plain JSON data."""
+        return {"columns": {n: {"decimal": self.marks[n], "unit": self.columns[n].unit} for n in names}}
+
+    def free_name(self, name: str) -> str:
+        """`name`, or `name_2` if a column has it already."""
+        taken = {name.casefold() for name in self.columns}
+        return next(n for n in chain([name], (f"{name}_{i}" for i in count(2))) if n.casefold() not in taken)
+
 
 def read_table(
     source: Source,
@@ -45,7 +63,8 @@ def read_table(
     decimal: str | None = None,
     header: int | None = None,
     rows: tuple[int, int] | None = None,
-    like: Table | None = None,
+    missing: Any = None,
+    like: Any = None,
 ) -> Table:
     """Read a file, DataFrame or array. `header` (0 for none) and `rows` (first, last) count rows from 1.
 
@@ -63,7 +82,8 @@ def read_table(
     cells = cells if grid.bare else cells.reset_index(drop=True)
 
     sample = cells.iloc[:: len(cells) // SAMPLE + 1]
-    earlier = like.marks if like and like.grid.separator == grid.separator else {}
+    like = like.schema(list(like.columns)) if isinstance(like, Table) else like
+    earlier = {name: known["decimal"] for name, known in like["columns"].items()} if like else {}
     marks = dict.fromkeys(cells, decimal) if decimal else decimal_marks(sample, grid.separator, earlier)
     jobs = [(cells[name], sample[name], marks[name]) for name in cells]
     columns = dict(zip(cells, map_threads(lambda job: _parse_unless_text(*job), jobs), strict=True))
@@ -82,6 +102,7 @@ def read_table(
             keep = np.delete(np.arange(len(cells)), totals)
             columns = {name: Column(c.values[keep], c.words[keep], c.unit) for name, c in columns.items()}
             cells, places = cells.iloc[keep].reset_index(drop=True), places[keep]
+    columns = classify(cells, columns)
     path = Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
     upload = getattr(source, "name", None) if isinstance(source, io.IOBase) else None
     name = Path(str(path or upload or "table")).name

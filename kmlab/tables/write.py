@@ -20,14 +20,16 @@ PLAIN_NUMBER = r"\s*-?(0|[1-9]\d{0,13})([.,]\d+)?\s*"  # no leading zero, and no
 TIME_FORMATS = {datetime.date: "yyyy-mm-dd", datetime.time: "hh:mm:ss", datetime.timedelta: "[h]:mm:ss"}
 
 
-def labelled_file(table: Table, labels: pd.Series) -> tuple[str, bytes]:
+def labelled_file(table: Table, added: pd.DataFrame, ending: str = "clustered") -> tuple[str, bytes]:
     """A file name and its content: text for text, and .xlsx for a workbook or to keep =1+1 from being run."""
-    grid, stem = table.grid, f"{Path(table.name).stem}_clustered"
+    grid, stem = table.grid, f"{Path(table.name).stem}_{ending}"
     cells = grid.cells.reset_index(drop=True).set_axis(range(grid.cells.shape[1]), axis=1)
-    cells[cells.shape[1]] = pd.Series(labels.array, table.places)
+    added = pd.DataFrame(added)
+    for _, column in added.items():
+        cells[cells.shape[1]] = pd.Series(column.array, table.places)
     if grid.bare or grid.separator:
         separator = (grid.separator or ",").replace(NO_SEPARATOR, ",").replace(" ", "\t")
-        parts = _headed(table, cells, labels.name)
+        parts = _headed(table, cells, list(added))
         blocks = [part[i : i + BLOCK] for part in parts for i in range(0, len(part), BLOCK)]
         texts, formulas = zip(*map_threads(lambda block: _delimited(block, separator), blocks), strict=True)
         if len(cells) >= EXCEL_ROWS or not any(formulas):
@@ -40,17 +42,19 @@ def labelled_file(table: Table, labels: pd.Series) -> tuple[str, bytes]:
             values = pd.Series(column.values, table.places).reindex(cells.index)
             plain = cells[j].astype("str").str.fullmatch(PLAIN_NUMBER) & values.notna()
             cells[j] = cells[j].astype(object).mask(plain, values)
-    return stem + ".xlsx", _workbook(_headed(table, cells, labels.name))
+    return stem + ".xlsx", _workbook(_headed(table, cells, list(added)))
 
 
-def _headed(table: Table, cells: pd.DataFrame, added: object) -> list[pd.DataFrame]:
+def _headed(table: Table, cells: pd.DataFrame, added: list) -> list[pd.DataFrame]:
     """What lies above the header, the header, and what lies below it."""
     if table.header is None:
         names = dict(zip(table.positions, table.cells, strict=True))
         top = below = table.places[0]
     else:
         names, top, below = dict(enumerate(table.titles)), table.header, table.header + 1
-    header = pd.DataFrame([names | {cells.shape[1] - 1: added}], columns=cells.columns, dtype=object)
+    header = pd.DataFrame(
+        [names | dict(enumerate(added, cells.shape[1] - len(added)))], columns=cells.columns, dtype=object
+    )
     return [cells[:top], header, cells[below:]]
 
 
