@@ -1,5 +1,6 @@
 from . import choose as choose
 from . import datasets as datasets
+from . import lloyd as lloyd
 from . import metrics as metrics
 from . import plots as plots
 from . import seeding as seeding
@@ -10,9 +11,11 @@ from . import tutorials as tutorials
 from . import widgets as widgets
 from .choose import choose_k as choose_k
 from .estimator import KMeans as KMeans
-from .fit import Fit as Fit
 from .fit import kmeans as kmeans
 from .recording import record as record
 from .report import write_report as write_report
+from .result import Fit as Fit
 from .segments import cluster as cluster
 from .trimmed import trimmed_kmeans as trimmed_kmeans
+
+__version__: str

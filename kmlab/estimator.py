@@ -18,9 +18,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from .engine import Array
 from .engine.kernels.pairs import distance_table
 from .engine.partition import nearest
-from .engine.points import Points, as_points, whole_number
+from .engine.points import Points, as_points, unmasked, whole_number
 from .engine.threads import share
-from .fit import MAX_ITER, Fit, kmeans
+from .fit import MAX_ITER, kmeans
+from .result import Fit
 from .seeding import generator
 
 MAX_SPARSE_CELLS = 250_000_000  # 2 GB once dense
@@ -106,7 +107,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     def score(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """Minus the sum of squared distances from the rows to their nearest centres."""
         points, centers = self._against_centers(X, sample_weight)
-        return -float(nearest(points, centers).sse(centers)[0])
+        return -float(nearest(points, centers).sse(centers))
 
     def transform(self, X: ArrayLike) -> Array:
         """The distance from each row to each centre."""
@@ -137,6 +138,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
 
     def _rows(self, X: Any, reset: bool) -> Array:
         """X as a dense array of floats. kmeans() looks for NaN itself, and says where it is."""
+        X = unmasked(X)
         ready = type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype in (np.float64, np.float32)
         rules = {"accept_sparse": "csr", "dtype": [np.float64, np.float32], "ensure_all_finite": False}
         rows = validate_data(self, X, reset=reset, skip_check_array=ready, **rules)

@@ -1,24 +1,52 @@
-"""Lloyd's algorithm: give each point to its nearest centre, move each centre to its points' mean, repeat."""
+"""Lloyd's algorithm: give each point to its nearest centre, move each centre to its points' mean, repeat.
+
+`assign` and `update` are the specification. `engine/` does the same fast, and is tested against them.
+"""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from .engine import Array
-from .engine.kernels.sums import COUNT
-from .engine.partition import Partition
-from .engine.points import require_distinct
+
+
+def assign(X: Array, centers: Array) -> Array:
+    """The number of each row's nearest centre. Ties go to the lowest; a lost (NaN) centre never wins."""
+    squared_distances = [np.square(X - center).sum(axis=1) for center in centers]  # (k, n)
+    return np.nanargmin(squared_distances, axis=0)
+
+
+def update(X: Array, labels: Array, k: int, weights: Array | float = 1.0) -> Array:
+    """The mean of each cluster's rows. The mean of no rows is NaN."""
+    members = (labels == np.arange(k)[:, None]) * weights  # (k, n)
+    with np.errstate(invalid="ignore"):
+        return members @ X / members.sum(axis=1, keepdims=True)
+
+
+class Steps(Protocol):
+    """The two steps, tied to some rows. They keep the labels between them."""
+
+    def assign(self, centers: Array) -> int:
+        """Label the rows, and return how many changed cluster."""
+
+    def update(self) -> Array:
+        """The new centres."""
+
+    def snapshot(self) -> Array:
+        """A copy of the labels."""
+
+    def sse(self, centers: Array) -> Any:
+        """The sum of squared distances from the rows to the centres that their labels name."""
 
 
 class Pass(NamedTuple):
-    """One assignment and one update. Its labels are the partition's, until the next pass."""
+    """One assignment and one update."""
 
     start: Array  # the centres that the points were assigned to
-    centers: Array  # the means of the clusters that this gave
+    centers: Array  # where they moved
     moved: int  # how many points changed cluster
-    kind: str = "lloyd"  # or what the search did to get here: "relocate" or "hartigan"
+    kind: str = "lloyd"  # or what the search did to get here: "hartigan" or "relocate"
 
     @property
     def shift(self) -> float:
@@ -26,62 +54,30 @@ class Pass(NamedTuple):
         return float(np.linalg.norm(np.nan_to_num(self.centers - self.start), 2))
 
 
-@dataclass(frozen=True, eq=False)
-class Step:
-    """A pass as a trace keeps it."""
-
-    start: Array
-    labels: Array
-    centers: Array
-    sse: float
-    shift: float
-    kind: str
-
-    def __post_init__(self) -> None:
-        for array in self.start, self.labels, self.centers:
-            array.flags.writeable = False
-
-
 StopRule = Callable[[Pass], bool]
-EmptyRule = Callable[[Partition, Array, Array], Array]
+EmptyRule = Callable[[Any, Array], Array]  # the steps and the means, some of them NaN -> the centres
 
 
 def nothing_moved(step: Pass) -> bool:
     return step.moved == 0
 
 
-def refill(partition: Partition, start: Array, centers: Array) -> Array:
-    """Give each empty cluster the worst-served row that another cluster can spare, with its duplicates."""
-    require_distinct(partition.points, partition.k)
-    X, weights = partition.points.X, partition.points.weights
-    errors = partition.errors(start)
-    errors[np.flatnonzero(weights == 0)] = -1
-    spare = partition.totals[:, COUNT] - 1
-    for empty in np.flatnonzero(spare < 0).tolist():
-        while True:
-            worst = errors.argmax()
-            if errors[worst] < 0:
-                raise ValueError(f"the rows of X are too close together to make {partition.k} clusters")
-            rows = np.flatnonzero(errors == errors[worst])
-            rows, donor = rows[(X[rows] == X[worst]).all(axis=1)], partition.labels[worst]
-            errors[rows] = -1
-            if len(rows) <= spare[donor]:
-                break
-        spare[donor] -= len(rows)
-        partition.relabel(rows, empty)
-    partition.recount()
-    return partition.means()
+def refill(partition: Any, means: Array) -> Array:
+    """Move each empty cluster's centre to one of the rows that lie farthest from their own."""
+    empty = np.isnan(means[:, 0])
+    means[empty] = partition.worst_served(means, empty.sum())
+    return means
 
 
 def lloyd(
-    partition: Partition, centers: Array, stop: StopRule = nothing_moved, on_empty: EmptyRule = refill
+    steps: Steps, centers: Array, stop: StopRule = nothing_moved, on_empty: EmptyRule = refill
 ) -> Iterator[Pass]:
     """Yield each pass, up to and including the one that `stop` accepts."""
     while True:
-        moved = partition.assign(centers)
-        means = partition.means()
-        if partition.empty:
-            means = on_empty(partition, centers, means)
+        moved = steps.assign(centers)
+        means = steps.update()
+        if np.isnan(means).any():
+            means = on_empty(steps, means)
         step = Pass(centers, means, moved)
         yield step
         if stop(step):

@@ -1,17 +1,20 @@
 """Trimmed k-means: Lloyd's loop, with the rows that lie farthest from their centres left out of the means."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import seeding
 from .engine import Array
 from .engine.partition import Partition
-from .engine.points import Points
-from .fit import MAX_ITER, Fit, collect, kmeans, numbered_by_size
+from .engine.points import Points, column_names
+from .fit import MAX_ITER, kmeans
 from .lloyd import lloyd
+from .result import Fit, by_size, collect, renumbered
 
-STARTS = 20
-SCOUTING_PASSES = 10
+STARTS = 20  # as outliers mislead the search, the first clustering is the best of this many plain runs
+SCOUTING_PASSES = 10  # enough to rank them
 
 
 class TrimmedPartition(Partition):
@@ -22,12 +25,11 @@ class TrimmedPartition(Partition):
         self.kept = len(points.X) - set_aside
 
     def assign(self, centers: Array) -> int:
-        moved = self._assign(centers)
+        moved = super().assign(centers)
         weights = np.zeros(len(self.labels))
         weights[self.errors(centers).argpartition(self.kept - 1)[: self.kept]] = 1
         moved += int(np.count_nonzero(weights != self.points.weights))
-        self.points = self.points._replace(weights=weights)
-        self.recount()
+        self.reweigh(weights)
         return moved
 
     def snapshot(self) -> Array:
@@ -53,4 +55,4 @@ def trimmed_kmeans(
         start = kmeans(points.X[best.labels >= 0], k, best.centers, seed=rng).centers
         previous, best = best, descend(start, trace=trace)
         if best.sse >= previous.sse * (1 - 1e-6):
-            return numbered_by_size(best, best.sizes)
+            return replace(renumbered(best, by_size(best.centers, best.sizes)), columns=column_names(X))

@@ -1,44 +1,69 @@
-"""The two tutorials: Lloyd's loop with each one's start, stop rule and rule for an empty cluster."""
+"""The two tutorials, and yours: Lloyd's loop with a start, stop rule and rule for an empty cluster."""
+
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import seeding
+from . import lloyd, seeding
 from .engine import Array
+from .engine.own_steps import Assign, OwnSteps, Update
 from .engine.partition import Partition
-from .fit import MAX_ITER, Fit, collect
-from .lloyd import EmptyRule, Pass, StopRule, lloyd, nothing_moved
+from .engine.points import column_names
+from .fit import MAX_ITER
+from .lloyd import Pass, Steps, StopRule, nothing_moved
+from .result import Fit, collect
+
+CUSTOM_PASSES = 1000  # home-made steps may go round in circles
+
+
+class EmptyCluster(ValueError):
+    fit: Fit  # the run up to and including the pass in which it emptied
 
 
 def bounding_box(X: ArrayLike, k: int, init: str | ArrayLike | None = None, seed: seeding.Seed = 0) -> Fit:
     """Tutorial 1: start anywhere in the bounding box, or at `init`, and stop when no label changes."""
-    return _run(X, k, "box" if init is None else init, seed, nothing_moved, leave_lost)
+    points, (start,) = seeding.prepare(X, k, "box" if init is None else init, seed)
+    return _traced(X, Partition(points, k), start, nothing_moved)
 
 
 def first_rows(X: ArrayLike, k: int, init: str | ArrayLike = "first", seed: seeding.Seed = 0) -> Fit:
     """Tutorial 2: start at the first k rows (its prose says "random"); stop when the centres stand still."""
-    return _run(X, k, init, seed, barely_shifted, refuse)
-
-
-def barely_shifted(step: Pass) -> bool:
-    return step.shift < 1e-5
-
-
-def leave_lost(partition: Partition, start: Array, centers: Array) -> Array:
-    """The mean of no points is NaN, and such a centre never wins a point again."""
-    return centers
-
-
-def refuse(partition: Partition, start: Array, centers: Array) -> Array:
-    empty = np.isnan(centers[:, 0]).argmax()
-    raise ValueError(
-        f"cluster {empty} has no points, so tutorial 2's loop would never end; try another start"
-    )
-
-
-def _run(
-    X: ArrayLike, k: int, init: str | ArrayLike, seed: seeding.Seed, stop: StopRule, on_empty: EmptyRule
-) -> Fit:
     points, (start,) = seeding.prepare(X, k, init, seed)
-    partition = Partition(points, int(k))
-    return collect(partition, lloyd(partition, start, stop, on_empty), MAX_ITER, trace=True, stop=stop)
+    fit = _traced(X, Partition(points, k), start, barely_shifted_or_lost)
+    if not fit.sizes.all():
+        error = EmptyCluster(
+            f"cluster {fit.sizes.argmin()} has no points, so tutorial 2's loop would never end; "
+            "try another start"
+        )
+        error.fit = replace(fit, converged=False)
+        raise error
+    return fit
+
+
+def custom(
+    X: ArrayLike,
+    k: int,
+    assign: Assign | None = None,
+    update: Update | None = None,
+    init: str | ArrayLike = "box",
+    seed: seeding.Seed = 0,
+) -> Fit:
+    """Tutorial 1 with your own `assign(X, centers) -> labels` and `update(X, labels, k) -> centers`."""
+    points, (start,) = seeding.prepare(X, k, init, seed)
+    steps = OwnSteps(points.X, k, assign or lloyd.assign, update or lloyd.update)
+    return _traced(X, steps, start, nothing_moved, CUSTOM_PASSES)
+
+
+def barely_shifted_or_lost(step: Pass) -> bool:
+    return step.shift < 1e-5 or bool(np.isnan(step.centers).any())
+
+
+def leave_lost(steps: Steps, means: Array) -> Array:
+    """The mean of no points is NaN, and such a centre never wins a point again."""
+    return means
+
+
+def _traced(X: ArrayLike, steps: Steps, start: Array, stop: StopRule, max_iter: int = MAX_ITER) -> Fit:
+    fit = collect(steps, lloyd.lloyd(steps, start, stop, leave_lost), max_iter, trace=True, stop=stop)
+    return replace(fit, columns=column_names(X))

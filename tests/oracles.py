@@ -9,20 +9,6 @@ def squared_distances(X, centers):
     return ((np.asarray(X, float)[:, None] - centers) ** 2).sum(axis=2)
 
 
-def naive_lloyd(X, centers, weights=None):
-    """The labels and centres after each pass, or None if a cluster empties."""
-    X, history = np.asarray(X, float), []
-    weights = np.ones(len(X)) if weights is None else weights
-    while len(history) < 2 or (history[-1][0] != history[-2][0]).any():
-        labels = squared_distances(X, centers).argmin(axis=1)
-        if len(set(labels)) < len(centers):
-            return None
-        groups = [labels == j for j in range(len(centers))]
-        centers = np.array([np.average(X[group], axis=0, weights=weights[group]) for group in groups])
-        history.append((labels, centers))
-    return history
-
-
 def sse_of(X, labels):
     return sum(((X[labels == j] - X[labels == j].mean(axis=0)) ** 2).sum() for j in set(labels))
 

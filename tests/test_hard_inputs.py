@@ -14,8 +14,8 @@ import pandas as pd
 import pytest
 from oracles import assert_fixed_point, blobs, groups
 
-from kmlab import fit as fit_module
-from kmlab import kmeans, seeding
+from kmlab import KMeans, datasets, kmeans, seeding, trials, trimmed_kmeans, tutorials
+from kmlab.engine import progress
 
 both_solvers = pytest.mark.parametrize("search", [False, True])
 
@@ -102,6 +102,35 @@ def test_a_fit_that_is_cut_short_says_so(search):
     assert "cut short" in repr(fit)
     np.testing.assert_array_equal(fit.labels, fit.predict(X))
     assert fit.sse == pytest.approx(((X - fit.centers[fit.labels]) ** 2).sum())
+
+
+def test_a_search_that_is_cut_short_at_a_fixed_point_has_not_converged():
+    X = datasets.four_clusters()
+    runs = trials.repeat(X, 4, 200)
+    trap = runs.starts[(runs.wrong & ~runs.lost).argmax()]
+    whole = kmeans(X, 4, trap)
+    assert whole.sse < kmeans(X, 4, trap, search=False).sse / 2
+    for max_iter in range(1, whole.n_iter + 2):
+        fit = kmeans(X, 4, trap, max_iter=max_iter)
+        assert fit.converged == (max_iter >= whole.n_iter)
+        np.testing.assert_array_equal(fit.labels, fit.predict(X))
+
+
+@pytest.mark.parametrize("solve", [kmeans, trimmed_kmeans, tutorials.bounding_box, tutorials.custom])
+def test_predict_matches_columns_by_name(solve):
+    frame = pd.DataFrame(datasets.four_clusters(), columns=["x", "mass_kg"])
+    fit = solve(frame, 3)
+    shuffled = frame[["mass_kg", "x"]].assign(note="text")
+    np.testing.assert_array_equal(fit.predict(shuffled), fit.predict(frame))
+    with pytest.raises(ValueError, match="no columns named 'mass_kg'"):
+        fit.predict(frame.rename(columns={"mass_kg": "mass_g"}))
+
+
+def test_the_estimator_takes_a_masked_value_for_a_missing_one():
+    X = np.ma.masked_equal([[1.0], [2], [-9999], [8]], -9999)
+    for call in KMeans(2).fit, KMeans(2).fit(X[:2]).predict:
+        with pytest.raises(ValueError, match=r"missing value .* row 2"):
+            call(X)
 
 
 @pytest.mark.parametrize(
@@ -208,7 +237,7 @@ def test_ctrl_c_stops_a_long_fit_and_the_next_is_unharmed():
 
 def test_long_fits_show_progress(monkeypatch, capsys):
     X = np.random.default_rng(0).random((100_000, 8))
-    monkeypatch.setattr(fit_module, "QUIET_SECONDS", 0)
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
     silent = kmeans(X, 20, search=False, max_iter=9, progress=False)
     assert not capsys.readouterr().err
     assert kmeans(X, 20, search=False, max_iter=9).sse == silent.sse

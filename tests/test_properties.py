@@ -1,3 +1,4 @@
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -5,9 +6,9 @@ import pytest
 from hypothesis import assume, given, reject
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from oracles import assert_fixed_point, blobs, brute_force_sse, groups, naive_lloyd
+from oracles import assert_fixed_point, blobs, brute_force_sse, groups
 
-from kmlab import kmeans
+from kmlab import kmeans, lloyd, tutorials
 
 seeds = st.integers(0, 2**32 - 1)
 inits = st.sampled_from(["k-means++", "random", "box", "first"])
@@ -29,33 +30,34 @@ def awkward(draw):
     return X, draw(st.integers(1, len(np.unique(X, axis=0))))
 
 
-def assert_equals_naive(X, start, weights=None):
-    expected = naive_lloyd(X, start, weights)
-    if expected is None:
+def assert_equals_plain(X, start, weights=None):
+    update = lloyd.update if weights is None else partial(lloyd.update, weights=weights)
+    expected = tutorials.custom(X, len(start), update=update, init=start)
+    if not expected.sizes.all():
         reject()
     fit = kmeans(X, len(start), start, search=False, weights=weights, trace=True)
-    for step, (labels, centers) in zip(fit.steps, expected, strict=True):
-        np.testing.assert_array_equal(step.labels, labels)
-        np.testing.assert_allclose(step.centers, centers, rtol=1e-10, atol=1e-10)
+    for step, plain in zip(fit.steps, expected.steps, strict=True):
+        np.testing.assert_array_equal(step.labels, plain.labels)
+        np.testing.assert_allclose(step.centers, plain.centers, rtol=1e-10, atol=1e-10)
 
 
 @given(problems(), st.sampled_from(["float32", "float64"]), st.booleans())
-def test_every_pass_equals_naive_lloyd(problem, dtype, weighted):
+def test_every_pass_equals_the_plain_steps(problem, dtype, weighted):
     X, k, rng = problem
     X = X.astype(dtype)
-    assert_equals_naive(X, X[:k].astype(float), rng.uniform(0.1, 9, len(X)) if weighted else None)
+    assert_equals_plain(X, X[:k].astype(float), rng.uniform(0.1, 9, len(X)) if weighted else None)
 
 
 @given(seeds, st.integers(1, 3), st.integers(2, 6))
-def test_ties_fall_as_in_naive_lloyd(seed, d, k):
+def test_ties_fall_as_in_the_plain_steps(seed, d, k):
     X = np.random.default_rng(seed).integers(-5, 6, (60, d))
-    assert_equals_naive(X, X[:k].astype(float))
+    assert_equals_plain(X, X[:k].astype(float))
 
 
 @pytest.mark.parametrize(("n", "d", "k"), [(20_000, 2, 20), (3000, 70, 37), (4000, 24, 110)])
-def test_threads_and_bounds_equal_naive_lloyd(n, d, k):
+def test_threads_and_bounds_equal_the_plain_steps(n, d, k):
     X = np.random.default_rng(0).random((n, d))
-    assert_equals_naive(X, X[:k])
+    assert_equals_plain(X, X[:k])
 
 
 @given(problems(), inits, seeds)

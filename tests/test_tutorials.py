@@ -16,10 +16,11 @@ def check_tutorial_1(X, results):
     together = trials.from_starts(X, [case["init"] for case in cases])
     assert len(cases) >= 12
     for run, case in enumerate(cases):
-        fit = tutorials.bounding_box(X, 4, init=case["init"])
+        fit, plain = tutorials.bounding_box(X, 4, case["init"]), tutorials.custom(X, 4, init=case["init"])
+        assert (plain.labels.tolist(), plain.n_iter) == (case["labels"], case["n_iter"])
         assert fit.labels.tolist() == together.labels(run).tolist() == case["labels"]
         assert fit.n_iter == len(fit.steps) == together.n_iter[run] == case["n_iter"]
-        for centers in fit.centers, together.centers[run]:
+        for centers in fit.centers, plain.centers, together.centers[run]:
             np.testing.assert_allclose(centers, np.array(case["centers"], float), rtol=0, atol=1e-12)
         assert [fit.sse, together.sse[run]] == pytest.approx([case["sse"]] * 2, rel=1e-12)
         assert together.wrong[run] == (case["outcome"] != "right_grouping")
@@ -54,8 +55,52 @@ def test_tutorial_2_stops_too_soon_on_tiny_units_and_kmeans_does_not():
 
 
 def test_tutorial_2_names_the_cluster_that_empties():
-    with pytest.raises(ValueError, match="cluster 1 has no points"):
+    with pytest.raises(ValueError, match="cluster 1 has no points") as caught:
         tutorials.first_rows([1, 1, 5, 9], 3)
+    assert [step.labels.tolist() for step in caught.value.fit.steps] == [[0, 0, 2, 2]]
+
+
+def test_your_own_steps_drive_the_loop():
+    def medians(X, labels, k):
+        return [np.median(X[labels == j], axis=0) for j in range(k)]
+
+    fit = tutorials.custom([0, 1, 5, 20, 21, 40], 2, update=medians, init=[0, 5])
+    assert [step.centers.ravel().tolist() for step in fit.steps] == [[0.5, 20.5], [1, 21], [1, 21]]
+    assert [step.assigned_sse for step in fit.steps] == [1707, 401.5, 379]
+
+
+@pytest.mark.filterwarnings("error")
+def test_textbook_steps_lose_a_centre_as_tutorial_1_does():
+    def assign(X, centers):
+        return ((X[:, None] - centers) ** 2).sum(axis=2).argmin(axis=1)
+
+    def update(X, labels, k):
+        return np.array([X[labels == j].mean(axis=0) for j in range(k)])
+
+    fit = tutorials.custom([0, 1, 10, 11], 3, assign, update, init=[-50, 0, 1])
+    assert fit.labels.tolist() == [1, 1, 2, 2]
+
+
+def test_steps_that_go_round_in_circles_are_stopped():
+    fit = tutorials.custom(
+        [0, 1, 10, 11], 2, lambda X, centers: abs(X - centers.T).argmax(axis=1), init=[0, 11]
+    )
+    assert not fit.converged
+
+
+@pytest.mark.parametrize(
+    ("steps", "message"),
+    [
+        ({"assign": lambda X, centers: None}, "assign must return .* nothing"),
+        ({"assign": lambda X, centers: X - centers.T}, r"shape \(4,\), but it returned shape \(4, 2\)"),
+        ({"assign": lambda X, centers: [1, 1, 2, 2]}, "from 0 to 1, but gave 2 to row 2"),
+        ({"update": lambda X, labels, k: X.mean(axis=0)}, "update must return a centre for each cluster"),
+        ({"update": lambda X, labels, k: [[0], [np.nan]]}, "cluster 1, which has points"),
+    ],
+)
+def test_a_slip_in_your_own_steps_is_named(steps, message):
+    with pytest.raises(ValueError, match=message):
+        tutorials.custom([0, 1, 10, 11], 2, init=[0, 11], **steps)
 
 
 def test_the_box_start_is_drawn_a_column_at_a_time():

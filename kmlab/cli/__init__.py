@@ -5,7 +5,8 @@ import importlib
 import io
 import sys
 from collections.abc import Sequence
-from importlib.metadata import version
+
+from .. import __version__
 
 COMMANDS = {
     "run": "run the notebooks that experiments.yaml lists, and report on them",
@@ -19,7 +20,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     argv = sys.argv[1:] if argv is None else argv
     parser = argparse.ArgumentParser(prog="kmlab", description="A lab for understanding k-means.")
-    parser.add_argument("--version", action="version", version=f"kmlab {version('kmlab')}")
+    parser.add_argument("--version", action="version", version=f"kmlab {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")

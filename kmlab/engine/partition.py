@@ -1,4 +1,4 @@
-"""Which cluster each row is in. Bounds, chunks and threads stay behind `assign` and `means`."""
+"""Which cluster each row is in. Bounds, chunks and threads stay behind `assign` and `update`."""
 
 from functools import partial
 
@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from . import Array
 from .kernels import assign, movers, sums
-from .points import Points, as_points
+from .points import Points, as_points, require_distinct
 from .threads import share
 
 
@@ -34,26 +34,38 @@ class Partition:
         self.gaps = self._gaps[0]
         self.totals = self._totals[0]  # for each cluster: the weighted sum of X - origin, the mass, the rows
         self.moves = np.zeros((depth, chunks), np.int64)  # how many rows the last `assign` moved
-        self.empty = 0  # how many clusters the last `means` found empty
+        self._stale = False
         self.work, self.full_pass = 0.0, self._scan_work + self._measured * self._row_work
 
     def assign(self, centers: Array) -> int:
         """Give each row to its nearest centre, ties to the lowest index. Returns how many rows moved."""
-        moved = self._assign(centers)
-        if not moved and self._sums.size:
-            # Running sums gather rounding, so only freshly made ones may end a run.
-            self.recount()
-            moved = self._assign(self.means())
+        previous, self._centers = self._centers, centers.reshape(self._centers.shape)
+        if self._mendable and self.work:
+            self._mend_gaps(previous[0])
+        state = self._labels, self._gaps, self._sums, self.moves
+        step = partial(assign.assign, *self.points, self._centers, previous, *state)
+        expected = self._scan_work + self._measured * self._row_work
+        moved = self._measured = 0
+        for part in share(step, self._jobs, expected):
+            moved, self._measured = moved + part[0], self._measured + part[1]
+        self.work += self._scan_work + self._measured * self._row_work
+        self._stale = not moved  # running sums gather rounding, and a run must not end on those
         return moved
 
-    def means(self) -> Array:
+    def update(self) -> Array:
         """The mean of each cluster; NaN for an empty one."""
         centers = np.empty(self._centers.shape)
-        self.empty, cancelled = sums.means(self._sums, self.points.origin, centers, self._totals)
-        if cancelled:
+        if self._stale:
             self.recount()
-            return self.means()
+        if sums.means(self._sums, self.points.origin, centers, self._totals):
+            self.recount()
+            return self.update()
         return centers.reshape(self._shape)
+
+    @property
+    def masses(self) -> Array:
+        """The weight of each cluster's rows."""
+        return self._sums[0, :, :, sums.MASS].sum(axis=0)
 
     def recount(self) -> None:
         """Rebuild the sums from the labels and weights."""
@@ -61,10 +73,33 @@ class Partition:
         share(
             partial(sums.recount, X, weights, origin, self._labels, self._sums), self._jobs, self._sum_work()
         )
+        self._stale = False
 
-    def relabel(self, rows: Array, labels: Array | int) -> None:
-        """Move rows by hand. The next `assign` looks at them again; the sums need a `recount`."""
-        self.labels[rows], self.gaps[rows] = labels, -np.inf
+    def reweigh(self, weights: Array) -> None:
+        self.points, self._stale = self.points._replace(weights=weights), True
+
+    def renumber(self, order: Array, labels: Array) -> None:
+        """Call cluster order[j] j. `labels` are the rows' new numbers."""
+        self.labels[:], self._centers = labels, self._centers.take(order, axis=1)
+        self._sums, self._totals = self._sums.take(order, axis=2), self._totals.take(order, axis=1)
+
+    def worst_served(self, centers: Array, count: int) -> Array:
+        """`count` rows that lie far from their centres. Some repeat, if few can be told apart."""
+        require_distinct(self.points, self.k)
+        X, errors = self.points.X, self.errors(centers)
+        worst: list[np.intp] = []
+        errors[np.flatnonzero(self.points.weights == 0)] = 0
+        counted = self.points.weights > 0 if len(self.points.weights) else True
+        while len(worst) < count and errors[row := errors.argmax()] > 0:
+            alike = errors == errors[row]
+            errors[alike] = 0
+            # A cluster of equal rows has no error but its mean's rounding, and nothing to spare.
+            cluster = (self.labels == self.labels[row]) & counted
+            if (cluster & ~alike).any() or (X[cluster] != X[row]).any():
+                worst.append(row)
+        if not worst:
+            raise ValueError(f"the rows of X are too close together to make {self.k} clusters")
+        return X[np.resize(worst, count)]
 
     def snapshot(self) -> Array:
         """The labels as they are now."""
@@ -82,8 +117,8 @@ class Partition:
         return costs.sum(axis=1)
 
     def sse(self, centers: Array) -> Array:
-        """The weighted sum of squared distances from the rows to their centres, for each run."""
-        return self._costs(centers) / self.points.scale / self.points.scale
+        """The weighted sum of squared distances from the rows to their centres; with runs, one for each."""
+        return (self._costs(centers) / self.points.scale / self.points.scale).reshape(self._shape[:-2])
 
     def errors(self, centers: Array) -> Array:
         """Each row's squared distance to its centre, times scale^2."""
@@ -91,19 +126,6 @@ class Partition:
         out = np.empty(len(X))
         share(partial(sums.errors, X, centers, self.labels, scale, out), len(X), self._sum_work())
         return out
-
-    def _assign(self, centers: Array) -> int:
-        previous, self._centers = self._centers, centers.reshape(self._centers.shape)
-        if self._mendable and self.work:
-            self._mend_gaps(previous[0])
-        state = self._labels, self._gaps, self._sums, self.moves
-        step = partial(assign.assign, *self.points, self._centers, previous, *state)
-        expected = self._scan_work + self._measured * self._row_work
-        moved = self._measured = 0
-        for part in share(step, self._jobs, expected):
-            moved, self._measured = moved + part[0], self._measured + part[1]
-        self.work += self._scan_work + self._measured * self._row_work
-        return moved
 
     def _mend_gaps(self, previous: Array) -> None:
         X, _, origin, scale = self.points

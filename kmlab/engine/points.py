@@ -3,7 +3,7 @@
 import math
 import numbers
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -65,6 +65,28 @@ def magnitude(matrix: Array, name: str) -> float:
     return largest
 
 
+def unmasked(values: Any) -> Any:
+    """A masked value is a missing one."""
+    return np.ma.filled(values.astype(float), np.nan) if isinstance(values, np.ma.MaskedArray) else values
+
+
+def column_names(X: object) -> tuple[str, ...]:
+    """A DataFrame's column names, unless they are mere numbers."""
+    names = tuple(getattr(X, "columns", ()))
+    return names if any(isinstance(name, str | tuple) for name in names) else ()
+
+
+def in_order(X: Any, names: tuple[str, ...]) -> Any:
+    """X's columns of these names, in this order. If either side has no names, X as it is."""
+    own = column_names(X)
+    if not own or not names or own == names:
+        return X
+    for name in names:
+        if own.count(name) != 1:
+            raise ValueError(f"X has {own.count(name) or 'no'} columns named {name!r}, and the fit needs one")
+    return X[list(names)]
+
+
 def whole_number(value: object, name: str, least: int) -> int:
     if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
         raise ValueError(f"{name} must be a whole number, {least} or more, not {value!r}")
@@ -87,8 +109,7 @@ def require_distinct(points: Points, k: int) -> None:
 def _as_floats(values: ArrayLike, name: str) -> Array:
     if hasattr(values, "toarray"):
         raise ValueError(f"{name} is a sparse matrix; pass {name}.toarray()")
-    if isinstance(values, np.ma.MaskedArray):
-        values = np.ma.filled(values.astype(float), np.nan)
+    values = unmasked(values)
     try:
         array = np.asarray(values)
     except ValueError:

@@ -112,7 +112,7 @@ def summary(partition: Partition, centers: Array, rng: np.random.Generator) -> P
     # Labels alone can be found in smaller chunks, between which Ctrl-C is heard.
     cells.labels[:] = nearest(points, sites).labels
     cells.recount()
-    means, used = cells.means(), cells.totals[:, COUNT] > 0
+    means, used = cells.update(), cells.totals[:, COUNT] > 0
     return points._replace(X=as_matrix(means[used], "X"), weights=cells.totals[used, MASS])
 
 

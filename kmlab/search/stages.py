@@ -11,7 +11,6 @@ from itertools import cycle, islice
 import numpy as np
 
 from ..engine import Array
-from ..engine.kernels.sums import MASS
 from ..engine.partition import Partition, nearest
 from ..engine.sample import border, distinct_rows, is_small, summary
 from ..lloyd import Pass, lloyd
@@ -117,7 +116,7 @@ def _challenge(
     if not rivals and not passes:
         return
     trial, lowest = Partition(partition.points, partition.k), partition.cost(best)
-    spread = math.sqrt(lowest / partition.totals[:, MASS].sum() / best.shape[1]) / partition.points.scale
+    spread = math.sqrt(lowest / partition.masses.sum() / best.shape[1]) / partition.points.scale
     strengths = cycle(JOLTS)
     while rivals or passes > 0:
         start = rivals.pop() if rivals else rng.normal(best, next(strengths) * spread)

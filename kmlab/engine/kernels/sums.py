@@ -73,14 +73,14 @@ def errors(X: Array, centers: Array, labels: Array, scale: float, out: Array, fi
 
 
 @kernel
-def means(sums: Array, origin: Array, centers: Array, totals: Array) -> tuple[int, bool]:
+def means(sums: Array, origin: Array, centers: Array, totals: Array) -> bool:
     """Add the chunks up into `totals` and write each cluster's mean, NaN if it is empty, to `centers`.
 
-    Returns the number of empty clusters, and whether a total shrank so much that rounding may be all
+    Returns whether a total shrank so much that rounding may be all
     that is left of it, as when a huge outlier leaves.
     """
     runs, chunks, k, width = sums.shape
-    empty, cancelled = 0, False
+    cancelled = False
     for run in range(runs):
         for j in range(k):
             mass, before, after = totals[run, j, MASS], 0.0, 0.0
@@ -95,9 +95,8 @@ def means(sums: Array, origin: Array, centers: Array, totals: Array) -> tuple[in
             for t in range(width - 2):
                 after += abs(totals[run, j, t])
                 centers[run, j, t] = origin[t] + totals[run, j, t] / totals[run, j, MASS] if used else np.nan
-            empty += not used
             cancelled |= used and (before > 1e4 * after or mass > 1e4 * totals[run, j, MASS])
-    return empty, cancelled
+    return cancelled
 
 
 @kernel
