@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 MIME = "application/vnd.kmlab.results+json"
+FILM = "application/vnd.kmlab.film+html"  # a player that needs no kernel, beside a widget's picture
+FILMS_WANTED = "KMLAB_FILMS"  # `kmlab run` sets this variable: only its pages show films
 DIGITS = 10  # the last bits of a float differ between processors, and nbval would see them
 
 
