@@ -1,8 +1,9 @@
 """Many runs on the same data, and how each one ended."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import islice, permutations
 from statistics import NormalDist
 
 import numpy as np
@@ -13,10 +14,11 @@ from .engine import Array
 from .engine.partition import Partition, nearest_labels
 from .engine.points import Points, as_matrix, as_points, magnitude, whole_number
 from .fit import MAX_ITER, Fit, kmeans
-from .lloyd import lloyd
+from .lloyd import assign, lloyd
 from .tutorials import bounding_box, leave_lost
 
 MAX_RUNS = 1_000_000
+SAME = 0.75  # two clusters are the same group if they share this much of the points that are in either
 CELLS_AT_ONCE = 2**18  # runs are made side by side, in groups small enough to stay in the cache
 
 
@@ -32,9 +34,8 @@ class Trials:
     @cached_property
     def best(self) -> Fit:
         """The solution that runs are judged by: the search, carried on from the best of them."""
-        leader = self.sse.argmin()
-        start = np.where(np.isnan(self.centers[leader]), self.starts[leader], self.centers[leader])
-        return kmeans(self.X, len(start), init=start)
+        centers = revived(self.X, self.centers[self.sse.argmin()])
+        return kmeans(self.X, len(centers), init=centers)
 
     @cached_property
     def lost(self) -> Array:
@@ -43,8 +44,16 @@ class Trials:
 
     @cached_property
     def wrong(self) -> Array:
-        """Which runs lost a cluster, or split one group and merged two others."""
-        return self.lost | (centroid_index(self.centers, self.best.centers) > 0)
+        """Which runs miss one of the best clustering's groups, at a cost in SSE."""
+        return _worse(self.sse, self.best) & ~self._alike
+
+    @cached_property
+    def _alike(self) -> Array:
+        alike = np.empty(len(self.sse), bool)
+        for group, partition in _side_by_side(as_points(self.X), self.centers):
+            partition.assign(self.centers[group])
+            alike[group] = _least_overlap(partition.labels, self.best) >= SAME
+        return alike
 
     @property
     def rate(self) -> float:
@@ -69,12 +78,12 @@ class Trials:
         return kmeans(self.X, len(start), start, seed=self.search_seeds[run], trace=True)
 
     def wavering(self) -> Array:
-        """For each row, the share of the right runs that put it in another group than `best` does."""
+        """For each row, the share of the runs with the groups of `best` that put it in another one."""
         elsewhere = np.zeros(len(self.X))
-        for run, count in self._outcomes(~self.wrong):
-            group = _nearest(self.centers[run], self.best.centers)
+        for run, count in self._outcomes(self._alike):
+            group = assign(self.centers[run], self.best.centers)
             elsewhere += count * (group[self.labels(run)] != self.best.labels)
-        return elsewhere / (np.count_nonzero(~self.wrong) or 1)
+        return elsewhere / (np.count_nonzero(self._alike) or 1)
 
     def commonest_wrong(self, count: int) -> list[tuple[int, float]]:
         """For each of the commonest wrong endings, a run that ended so and the share of runs that did."""
@@ -124,26 +133,39 @@ def outcome_map(X: ArrayLike, start: ArrayLike, moving: int, xs: ArrayLike, ys: 
     return from_starts(X, starts)
 
 
-def centroid_index(centers: Array, truth: Array) -> Array:
+def is_wrong(fit: Fit, best: Fit) -> bool:
+    """Whether the fit misses one of the groups of `best`, at a cost in SSE."""
+    return bool(_worse(fit.sse, best) and _least_overlap(fit.labels[None], best)[0] < SAME)
+
+
+def revived(X: Array, centers: Array) -> Array:
+    """The centres, with each lost one put on the point that the others serve worst."""
+    centers = centers.copy()
+    for lost in np.flatnonzero(np.isnan(centers[:, 0])):
+        centers[lost] = X[np.square(X - centers[assign(X, centers)]).sum(axis=1).argmax()]
+    return centers
+
+
+def centroid_index(centers: Array, truth: Array) -> int:
     """How many groups the centres miss, by Fränti's measure: 0 when they pair off with the true centres.
 
     Each centre points to its nearest in the other set; those that nobody points to are missed.
-    `centers` may have a leading axis of runs.
     """
-
-    def unclaimed(claims: Array, count: int) -> Array:
-        return count - 1 - np.count_nonzero(np.diff(np.sort(claims), axis=-1), axis=-1)
-
-    return np.maximum(
-        unclaimed(_nearest(centers, truth), len(truth)),
-        unclaimed(_nearest(truth, centers), centers.shape[-2]),
-    )
+    return max(len(those) - len(set(assign(these, those))) for these, those in permutations([centers, truth]))
 
 
-def _nearest(these: Array, those: Array) -> Array:
-    """For each of these centres, the nearest of those; the two broadcast over runs."""
-    distances = (np.square(these[..., [j], :] - those).sum(axis=-1) for j in range(these.shape[-2]))
-    return np.stack([np.where(np.isnan(row), np.inf, row).argmin(axis=-1) for row in distances], axis=-1)
+def _worse(sse: ArrayLike, best: Fit) -> Array:
+    """Symmetrical data has several best clusterings, and none of them is wrong."""
+    return np.greater(sse, best.sse * (1 + 1e-9))
+
+
+def _least_overlap(labels: Array, best: Fit) -> Array:
+    """For each run's row of labels, the Jaccard index of the best cluster that the run matches least."""
+    runs, k = len(labels), len(best.centers)
+    cells = (np.arange(runs)[:, None] * k + best.labels) * (k + 1) + labels + 1  # a label may be -1
+    both = np.bincount(cells.ravel(), minlength=runs * k * (k + 1)).reshape(runs, k, k + 1)[..., 1:]
+    either = best.sizes[:, None] + both.sum(axis=1, keepdims=True) - both
+    return (both / either).max(axis=2).min(axis=1)
 
 
 def _checked(runs: int) -> int:
@@ -152,12 +174,17 @@ def _checked(runs: int) -> int:
     return runs
 
 
+def _side_by_side(points: Points, centers: Array) -> Iterator[tuple[slice, Partition]]:
+    """The runs in groups, each with a partition that holds all of the group's runs."""
+    runs, k, d = centers.shape
+    at_once = max(1, CELLS_AT_ONCE // (len(points.X) + k * max(k, d)))
+    for first in range(0, runs, at_once):
+        yield slice(first, first + at_once), Partition(points, k, runs=min(at_once, runs - first))
+
+
 def _run(points: Points, starts: Array) -> Trials:
     centers, sse, n_iter = np.empty_like(starts), np.empty(len(starts)), np.ones(len(starts), int)
-    at_once = max(1, CELLS_AT_ONCE // (len(points.X) + starts[0].size))
-    for first in range(0, len(starts), at_once):
-        group = slice(first, first + at_once)
-        partition = Partition(points, starts.shape[1], runs=len(starts[group]))
+    for group, partition in _side_by_side(points, starts):
         for step in islice(lloyd(partition, starts[group], on_empty=leave_lost), MAX_ITER):
             centers[group] = step.centers
             n_iter[group] += partition.moves.any(axis=1)

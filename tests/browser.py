@@ -12,7 +12,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
-PATIENCE = 120_000  # milliseconds; a loaded machine may also have kernels to compile
+PATIENCE = 60_000  # milliseconds; a loaded machine may also have kernels to compile
 
 
 class NoBrowser(Exception):
@@ -31,12 +31,12 @@ def jupyterlab(folder, theme="JupyterLab Light"):
             _server(folder, theme) as (url, token),
             playwright.chromium.launch(executable_path=chromium) as browser,
         ):
-            yield Lab(browser, url, token)
+            yield Lab(browser, url, token, folder)
 
 
 class Lab:
-    def __init__(self, browser, url, token):
-        self.browser, self.url, self.token = browser, url, token
+    def __init__(self, browser, url, token, folder):
+        self.browser, self.url, self.token, self.folder = browser, url, token, folder
         self.context = browser.new_context(viewport={"width": 1280, "height": 1000})
         self.context.set_default_timeout(PATIENCE)
 
@@ -77,7 +77,7 @@ def _server(folder, theme):
     for plugin, values in settings.items():
         path = home / f"lab/user-settings/@jupyterlab/{plugin}.jupyterlab-settings"
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(values))
+        path.write_text(json.dumps(values), encoding="utf-8")
     folders = dict.fromkeys(
         ["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"], str(home)
     )
@@ -90,6 +90,6 @@ def _server(folder, theme):
                 if server.poll() is not None or time.monotonic() > deadline:
                     raise RuntimeError("JupyterLab did not start")
                 time.sleep(0.1)
-            yield json.loads(next(home.glob("jpserver-*.json")).read_text())["url"], token
+            yield json.loads(next(home.glob("jpserver-*.json")).read_text(encoding="utf-8"))["url"], token
         finally:
             server.terminate()

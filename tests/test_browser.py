@@ -62,6 +62,28 @@ def expect_new_picture(element, before):
     pytest.fail("the picture did not change")
 
 
+def test_a_saved_notebook_reopens_on_the_picture_that_was_on_screen(lab):
+    sse = f"SSE {bounding_box(X, 5, seed=2).sse:.5g}."
+    shutil.copy(lab.folder / "01_four_clusters.ipynb", lab.folder / "saved.ipynb")
+    with lab.open("saved.ipynb") as page:
+        view, _ = first_view(page)
+        handle(view, "k").press("ArrowRight")
+        expect(view.locator(".kmlab-still")).to_contain_text(sse)
+        expect(view.locator("img:visible")).to_have_count(1)
+        expect(view.get_by_role("img", name="90 points and their centres")).to_have_count(1)
+        expect(page.locator(".jp-OutputArea img:not([alt], .widget-image)")).to_have_count(0)
+        on_screen = pixels(view.locator("img:visible"))
+        with page.expect_response(
+            lambda response: response.request.method == "PUT" and "saved" in response.url
+        ):
+            page.keyboard.press("Control+s")
+    with lab.open("saved.ipynb", run=False) as page:
+        view = page.locator(".jp-Cell", has=page.locator(".kmlab-still")).first
+        expect(view.get_by_text("model not found").or_(view.get_by_text("Loading widget"))).to_be_hidden()
+        expect(view.get_by_text(sse)).to_be_visible()
+        assert abs(pixels(view.locator("img"))[5:400, 5:700] - on_screen[5:400, 5:700]).mean() < 3
+
+
 def test_01_steps_plays_and_refits(lab):
     with lab.open("01_four_clusters.ipynb") as page:
         view, caption = first_view(page)

@@ -1,7 +1,11 @@
 import io
+import json
+import os
 import subprocess
 import sys
 import warnings
+from functools import partial
+from itertools import pairwise
 
 import matplotlib
 import numpy as np
@@ -10,14 +14,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.font_manager import fontManager
 from PIL import Image
+from scipy.spatial.distance import cdist
 from sklearn.decomposition import PCA
 
 import kmlab
+import kmlab.lloyd
 from kmlab import plots, seeding
+from kmlab.plots.colors import color
+from kmlab.plots.film import frames
 from kmlab.plots.points import MOST_POINTS, Stage, projection
-from kmlab.plots.run import frames
-from kmlab.plots.style import CJK_FONTS, color, marker
-from kmlab.tutorials import bounding_box
+from kmlab.plots.style import CJK_FONTS, marker
+from kmlab.tutorials import bounding_box, custom
 
 X = kmlab.datasets.four_clusters()
 seeds = st.integers(0, 10_000)
@@ -48,13 +55,35 @@ def test_chinese_has_glyphs():
         )
 
 
+@pytest.mark.skipif(not set(CJK_FONTS) & set(fontManager.get_font_names()), reason="no CJK font is installed")
+def test_chinese_has_glyphs_though_matplotlib_listed_the_fonts_before_they_came(tmp_path):
+    environment = os.environ | {"MPLCONFIGDIR": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", "import matplotlib.font_manager"], env=environment, check=True)
+    (cache,) = tmp_path.glob("fontlist*.json")
+    fonts = json.loads(cache.read_text(encoding="utf-8"))
+    fonts["ttflist"] = [font for font in fonts["ttflist"] if "DejaVu" in font["name"]]
+    cache.write_text(json.dumps(fonts), encoding="utf-8")
+    script = "import kmlab; kmlab.plots.scatter([1, 2], title='\\u5730').image()"
+    subprocess.run([sys.executable, "-W", "error::UserWarning", "-c", script], env=environment, check=True)
+
+
+def test_a_figure_carries_its_alt_text_or_else_its_titles():
+    picture = plots.Picture(2, 2)
+    picture.add_subplot(title="Sales", xlabel="year")
+    assert picture._repr_mimebundle_()[1]["image/png"]["alt"] == "Figure: Sales; year"
+    picture.alt = 'A "rise"'
+    data, metadata = picture._repr_mimebundle_()
+    assert data["text/plain"] == metadata["image/png"]["alt"] == 'A "rise"'
+    assert 'alt="A &quot;rise&quot;"' in picture.bundle(*picture.still())[0]["text/html"]
+
+
 def test_the_users_matplotlib_is_left_alone():
     script = """
 import matplotlib
 matplotlib.rcParams["backend"] = "svg"
 before = dict.copy(matplotlib.rcParams)
 import kmlab
-kmlab.widgets.player(kmlab.datasets.uniform_3d(), 3)._repr_mimebundle_()
+kmlab.widgets.player(kmlab.datasets.uniform_3d(), 3).output()
 import matplotlib.pyplot as plt
 assert dict.copy(matplotlib.rcParams) == before and not plt.get_fignums()
 """
@@ -73,7 +102,7 @@ def test_every_frame_states_the_sse_of_what_it_shows(seed, k, kind):
         "search": lambda: kmlab.kmeans(X, k, "box", seed=seed, trace=True),
         "trimmed": lambda: kmlab.trimmed_kmeans(X, k, seed=seed, trace=True),
     }[kind]()
-    film = frames(X, fit)
+    film = frames(fit)
     assert len(film) == 2 * len(fit.steps) + 1
     for frame in film:
         if frame.name.startswith("Pass") or frame.score:
@@ -81,9 +110,65 @@ def test_every_frame_states_the_sse_of_what_it_shows(seed, k, kind):
     np.testing.assert_array_equal(film[-1].labels, fit.labels)
 
 
+@given(seeds, st.integers(2, 9), st.sampled_from(["box", "random"]))
+def test_every_frame_of_a_search_names_what_moved(seed, k, init):
+    film = frames(kmlab.kmeans(X, k, init, seed=seed, trace=True))
+    for before, frame in pairwise(film):
+        moved = np.flatnonzero(np.abs(frame.path[-1] - before.path[-1]).max(axis=1) > 1e-4)
+        if frame.event.endswith("jumps"):
+            assert [frame.event] == [f"centre {j} jumps" for j in moved]
+        if frame.name.endswith("assign"):
+            assert not len(moved)
+            np.testing.assert_array_equal(frame.labels, cdist(X, frame.path[-1]).argmin(axis=1))
+        if frame.event.endswith("its mean"):
+            np.testing.assert_allclose(frame.path[-1], [X[frame.labels == j].mean(axis=0) for j in range(k)])
+    assert (np.diff([frame.sse for frame in film if frame.score]) < 1e-9).all()
+
+
+def medians(X, labels, k):
+    return np.array([np.median(X[labels == j], axis=0) for j in range(k)])
+
+
+def city_blocks(X, centers):
+    return cdist(X, centers, "cityblock").argmin(axis=1)
+
+
+def farthest(X, centers):
+    return cdist(X, centers).argmax(axis=1)
+
+
+def overshoot(X, labels, k):
+    return 1e4 * kmlab.lloyd.update(X, labels, k)
+
+
+@pytest.mark.parametrize(
+    ("assign", "update", "means", "regions"),
+    [
+        (None, None, True, True),
+        (None, medians, False, True),
+        (city_blocks, medians, False, False),
+        (farthest, None, True, False),
+        (None, overshoot, False, True),
+    ],
+)
+def test_odd_steps_are_drawn_and_told_as_they_are(assign, update, means, regions):
+    recipe = partial(custom, assign=assign, update=update)
+    fit = recipe(X, 7, init="random", seed=1)
+    picture = plots.run_picture(X, fit)
+    assert any("mean" in frame.event for frame in picture.film) == means
+    assert bool(picture.plane.collections) == regions
+    for frame in picture.film[1:50]:
+        assert frame.sse == pytest.approx(sse(frame.labels, frame.path[-1]))
+    for still in picture, plots.passes(X, fit), plots.side_by_side(X, {"": fit}, trails=True):
+        still.image()
+    view = kmlab.widgets.player(X, 7, 1, "random", recipe)
+    view.position.value = view.position.max
+    assert ("has not converged" in view.text) == (not fit.converged) == (assign is farthest)
+
+
 def test_a_weighted_run_states_no_unweighted_sse():
     weights = np.arange(1.0, 91)
-    film = frames(X, kmlab.kmeans(X, 4, "box", weights=weights, trace=True))
+    film = frames(kmlab.kmeans(X, 4, "box", weights=weights, trace=True))
     scored = [frame for frame in film if frame.score]
     assert scored
     for frame in scored:
@@ -111,7 +196,7 @@ def test_a_reused_picture_equals_a_fresh_one(visited):
     reused.load(bounding_box(X, 6))
     reused.show_frame(1)
     reused.image()
-    reused.load(fit)
+    reused.load(fit, "Converged")
     for index in visited:
         reused.show_frame(index)
         reused._repr_mimebundle_()

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from kmlab import datasets, trials, tutorials
+from kmlab import datasets, kmeans, trials, tutorials
 
 X = datasets.four_clusters()
 
@@ -69,8 +69,31 @@ def test_the_outcome_map_is_a_run_from_each_place():
 
 def test_centroid_index():
     truth = np.array([[0.0], [10], [20]])
-    runs = np.array([[21, 1, 9], [-1, 1, 15], [0, 15, np.nan]])[..., None]
-    assert trials.centroid_index(runs, truth).tolist() == [0, 1, 1]
+    runs = np.array([[21, 1, 9], [-1, 1, 15], [0, 14, 100]])[..., None]
+    assert [trials.centroid_index(centers, truth) for centers in runs] == [0, 1, 1]
+
+
+@pytest.mark.parametrize("k", [2, 3, 4, 6])
+def test_a_run_is_wrong_if_it_misses_a_best_cluster(k):
+    some = trials.repeat(X, k, 200)
+    best = [set(np.flatnonzero(some.best.labels == j)) for j in range(k)]
+    for run in range(200):
+        found = [set(np.flatnonzero(some.labels(run) == j)) for j in range(k)]
+        missed = any(all(len(a & b) < 0.75 * len(a | b) for b in found) for a in best)
+        assert some.wrong[run] == missed == trials.is_wrong(some.replay(run), some.best)
+
+
+def test_halving_a_group_is_wrong():
+    halved = tutorials.bounding_box(X, 3, seed=2)
+    assert round(halved.sse) == 567
+    assert trials.is_wrong(halved, kmeans(X, 3))
+
+
+def test_one_of_two_equally_good_clusterings_is_not_wrong():
+    square = [(0, 0), (0, 1), (1, 0), (1, 1)]
+    halves = trials.from_starts(square, [[(0, 0.5), (1, 0.5)], [(0.5, 0), (0.5, 1)], [(0, 0), (0.6, 0.6)]])
+    assert halves.wrong.tolist() == [False, False, True]
+    assert not halves.wavering().any()
 
 
 def test_too_many_runs_are_refused():

@@ -1,8 +1,8 @@
 import asyncio
+from itertools import count
 
 import numpy as np
 import pytest
-from matplotlib.backend_bases import MouseEvent
 from sklearn.cluster import AgglomerativeClustering
 
 import kmlab
@@ -12,12 +12,9 @@ from kmlab.tutorials import bounding_box
 from kmlab.widgets import playback
 from kmlab.widgets.live import slider
 
-pytestmark = pytest.mark.filterwarnings(
-    "ignore:Passing unrecognized arguments:DeprecationWarning"
-)  # ipympl's
-
 X = kmlab.datasets.four_clusters()
 TRAP = [(-4, -3), (-2.5, -3), (3, -3), (0, 3)]
+CLOCK = count(0, 1000)
 
 
 def recorder(fail_at=None):
@@ -38,18 +35,24 @@ async def until(condition):
             await asyncio.sleep(0.01)
 
 
-def mouse(board, name, place, ax=None):
+def find(view, label):
+    if getattr(view, "description", None) == label:
+        return view
+    return next(filter(None, (find(child, label) for child in getattr(view, "children", ()))), None)
+
+
+def mouse(board, name, place, ax=None, **more):
+    """An event from a browser that shows the picture at half its size."""
     x, y = (ax or board.picture.plane).transData.transform(place)
-    held = {"buttons": {1}} if name == "motion_notify_event" else {"button": 1}
-    board.screen.callbacks.process(name, MouseEvent(name, board.screen, x, y, **held))
+    event = {"type": name, "button": 0, "buttons": 1, "shiftKey": False, "timeStamp": next(CLOCK)}
+    event |= {"relativeX": x / 2, "relativeY": (board.picture.bbox.height - y) / 2, "boundingRectWidth": 400}
+    board.mouse._dom_handlers(event | more)
 
 
 @pytest.fixture
 def trapped():
-    board = widgets.Playground({"four": X, "three points": X[:3], "wide": np.hstack([X, X, X])[:60]})
-    for centre, place in enumerate(TRAP):
-        board.move(centre, place)
-    return board
+    datasets = {"four": X, "three points": X[:3], "wide": np.hstack([X, X, X])[:60]}
+    return widgets.Playground(datasets, start=TRAP)
 
 
 def test_a_burst_of_changes_is_drawn_once_with_the_last_value(monkeypatch):
@@ -69,7 +72,9 @@ def test_an_error_is_shown_as_text_until_the_next_good_draw():
     view, control, _ = recorder(fail_at=1)
     control.value = 1
     assert "ValueError: &lt;b&gt;no" in view.caption.value
+    assert view.screen.layout.display == "none"
     control.value = 2
+    assert view.screen.layout.display is None
     assert "ValueError" not in view.caption.value
     assert "&lt;i&gt;2" in view.caption.value
 
@@ -80,7 +85,7 @@ def test_an_error_in_the_first_draw_fails_the_cell():
 
 
 def test_the_output_has_a_live_view_a_still_and_the_caption():
-    data, _ = recorder()[0]._repr_mimebundle_()
+    data, _ = recorder()[0].output()
     assert set(data) == {"application/vnd.jupyter.widget-view+json", "image/png", "text/plain"}
     assert data["text/plain"] == "<i>0</i>"
 
@@ -92,7 +97,7 @@ def test_the_pass_slider_does_not_refit_and_k_does():
     )
     view.step(1)
     assert calls == [12]
-    view.children[0].children[0].value = 3
+    find(view, "k").value = 3
     assert calls == [12, 3]
     assert f"SSE {bounding_box(X, 3, seed=500).sse:.5g}" in view.text
 
@@ -122,14 +127,14 @@ def test_pause_stops_the_clock(monkeypatch):
         await asyncio.sleep(0.05)
         return view.position.value
 
-    assert asyncio.run(pause()) == 1
+    assert asyncio.run(pause()) == 0
 
 
 def test_frames_prepared_ahead_are_the_right_ones_and_do_not_outlive_their_run():
     def visit(view, position, seed):
-        view.children[0].children[1].value = seed
+        find(view, "seed").value = seed
         view.position.value = position
-        view._repr_mimebundle_()  # draws what is pending
+        view._redraw()
         return view.screen.value
 
     async def ahead():
@@ -145,50 +150,86 @@ def test_frames_prepared_ahead_are_the_right_ones_and_do_not_outlive_their_run()
     assert asyncio.run(ahead()) == [visit(plain, *stop) for stop in route]
 
 
+def test_only_a_batch_gets_the_offline_player(monkeypatch):
+    view = widgets.player(X, 4, seed=2)
+    assert playback.FILM not in view.output()[0]
+    monkeypatch.setenv(playback.FILMS_WANTED, "1")
+    film = view.output()[0][playback.FILM]
+    assert film.count("data:image/jpeg") == 2 * view.fit.n_iter + 1
+    assert "http:" not in film and "https:" not in film
+
+
 def test_fewer_runs_pull_the_chosen_run_back():
     view = widgets.replay(X, 4)
-    runs, run, _ = view.children[1].children
+    runs, run = find(view, "runs"), find(view, "show run")
     run.value = 49
     runs.value = 10
     assert view.fit.sse == pytest.approx(kmlab.trials.repeat(X, 4, runs=10).sse[9])
 
 
 def test_the_map_shows_what_a_run_from_each_place_does(trapped):
-    image = trapped.picture.shades
+    (image,) = trapped.picture.map.images
     left, right, bottom, top = image.get_extent()
-    ratios = image.get_array()
-    assert ratios.shape == (100, 100)
-    assert ratios.max() > 2 > ratios.min()
+    pixels = image.get_array()[..., :3].astype(int)
+    seen = set()
     for row, column in np.random.default_rng(0).integers(100, size=(40, 2)):
         place = left + (column + 0.5) / 100 * (right - left), bottom + (row + 0.5) / 100 * (top - bottom)
-        assert ratios[row, column] == pytest.approx(
-            bounding_box(X, 4, [*TRAP[:3], place]).sse / 169.338, 1e-4
-        )
+        bad = bounding_box(X, 4, [place, *TRAP[1:]]).sse > 200
+        seen.add(bad)
+        assert (pixels[int((row + 0.5) * 3.1), int((column + 0.5) * 3.1), 2] < 200) == bad
+    assert seen == {False, True}
 
 
 def test_a_drag_moves_a_start_and_a_click_adds_a_point(trapped):
-    mouse(trapped, "button_press_event", TRAP[1])
+    mouse(trapped, "mousedown", TRAP[1])
     outcomes = trapped.outcomes
-    mouse(trapped, "motion_notify_event", (0, 0))
-    mouse(trapped, "button_release_event", (-3, 3))
-    mouse(trapped, "motion_notify_event", (1, 1))
+    mouse(trapped, "mousemove", (0, 0))
+    mouse(trapped, "mouseup", (-3, 3))
+    mouse(trapped, "mousemove", (1, 1))
     np.testing.assert_allclose(trapped.start, [TRAP[0], (-3, 3), *TRAP[2:]])
     assert trapped.outcomes is outcomes  # the others stood still, so the map holds
     assert trapped.fit.sse < 170
 
-    mouse(trapped, "button_press_event", (5, 5))
-    mouse(trapped, "button_release_event", (5, 5))
+    mouse(trapped, "mousedown", (5, 5))
+    mouse(trapped, "mouseup", (5, 5))
     np.testing.assert_allclose(trapped.X, [*X, (5, 5)])
+    trapped.k.value = 2
     trapped.reset()
     np.testing.assert_array_equal(trapped.X, X)
+    np.testing.assert_array_equal(trapped.fit.steps[0].start, TRAP)
+
+
+def test_a_double_click_adds_one_point_and_a_shift_click_removes_one(trapped):
+    for moment in 0, 120:
+        mouse(trapped, "mousedown", (5, 5), timeStamp=-1000 + moment)
+    mouse(trapped, "mousedown", X[7], shiftKey=True)
+    np.testing.assert_allclose(trapped.X, [*X[:7], *X[8:], (5, 5)])
+    assert trapped.fit.sse == bounding_box(trapped.X, 4, TRAP).sse
+
+
+def test_rings_outlast_a_change_of_k_and_a_rescue_a_change_of_centre(trapped):
+    for trapped.k.value in 6, 2, 4:
+        np.testing.assert_array_equal(trapped.fit.steps[0].start[:4], TRAP[: trapped.k.value])
+    trapped.rescue()
+    rescued, position = trapped.fit, trapped.position.value
+    trapped.selected.value = 1
+    assert (trapped.fit, trapped.position.value) == (rescued, position)
+
+
+def test_saving_the_picture_overwrites_nothing(trapped, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "playground-1.png").write_bytes(b"mine")
+    trapped.save()
+    assert (tmp_path / "playground-1.png").read_bytes() == b"mine"
+    assert (tmp_path / "playground-2.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_a_click_on_the_map_and_the_keyboard_move_the_chosen_start(trapped):
-    for name in "button_press_event", "button_release_event":
+    for name in "mousedown", "mouseup":
         mouse(trapped, name, (4, 4), trapped.picture.map)
-    np.testing.assert_allclose(trapped.start, [*TRAP[:3], (4, 4)])
+    np.testing.assert_allclose(trapped.start, [(4, 4), *TRAP[1:]])
     trapped.across.value = 0
-    np.testing.assert_allclose(trapped.fit.steps[0].start[3], (trapped.picture.plane.get_xlim()[0], 4))
+    np.testing.assert_allclose(trapped.fit.steps[0].start[0], (trapped.picture.plane.get_xlim()[0], 4))
 
 
 @pytest.mark.parametrize("lose_a_centre", [False, True])
@@ -200,6 +241,9 @@ def test_the_rescue_plays_on_from_the_stuck_end_to_the_optimum(trapped, lose_a_c
     assert stuck.sse > 400
     assert (trapped.position.value, trapped.play.value) == (stuck.n_iter, True)
     assert trapped.fit.steps[-1].sse == pytest.approx(169.338, abs=1e-3)
+    film = trapped.picture.film
+    assert (np.diff([frame.sse for frame in film if frame.score]) < 1e-9).all()
+    assert ("revives lost centre 1" in film[2 * stuck.n_iter + 1].event) == lose_a_centre
 
 
 def test_the_playground_recovers_from_too_few_points(trapped):

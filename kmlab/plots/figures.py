@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from kmlab.fit import Fit
+from kmlab.plots.colors import INK, WRONG
+from kmlab.plots.film import frames
 from kmlab.plots.points import Stage
-from kmlab.plots.run import frames
-from kmlab.plots.style import INK, WRONG, Picture, styled
+from kmlab.plots.style import Picture, styled
+from kmlab.result import Fit
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -37,7 +38,7 @@ def side_by_side(
         ax.set_title(title, fontsize=10 if columns < 3 else 9)
         if isinstance(result, Fit):
             labels: ArrayLike | None = result.labels
-            path = frames(stage.X, result)[-1].path if trails and result.steps else (result.centers,)
+            path = frames(result)[-1].path if trails and result.steps else (result.centers,)
         else:
             labels, path = result, ()
         stage.draw(ax, labels, path, scale=min(1, width / 3))
@@ -48,7 +49,7 @@ def side_by_side(
 def passes(X: ArrayLike, fit: Fit, most: int = 4) -> Picture:
     """The first passes of a traced run: assignment above, update below."""
     stage = Stage(X)
-    film = frames(stage.X, fit)[1 : 2 * most + 1]
+    film = frames(fit)[1 : 2 * most + 1]
     columns = len(film) // 2
     picture = Picture(2 * columns, 4.8, "compressed")
     for index, frame in enumerate(film):

@@ -6,17 +6,20 @@ from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.colors import ListedColormap
+from matplotlib.colors import ListedColormap, to_rgb
 from matplotlib.patches import Rectangle
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 from numpy.typing import ArrayLike
 
+from kmlab.plots.colors import GREY, INK, WRONG, color
 from kmlab.plots.points import Stage, draw_points, sample
 from kmlab.plots.run import RunPicture
-from kmlab.plots.style import GREY, INK, WRONG, Picture, color, styled
+from kmlab.plots.style import Picture, styled
 from kmlab.trials import Trials
 
 SHADES = colormaps["YlOrBr"](np.linspace(0, 0.7))  # none so dark that it hides the points
+MAP_PIXELS, STRIPE = 310, "#5b4636"
+STRIPES = np.subtract.outer(range(MAP_PIXELS), range(MAP_PIXELS)) % 8 == 0
 
 
 def describe_rate(trials: Trials) -> str:
@@ -85,24 +88,35 @@ class TrialsPicture(RunPicture):
     def __init__(self, stage: Stage) -> None:
         super().__init__(stage)
         self.tally = self.add_subplot()
-        self.place(self.curve, 4.85, 2.45, 3, 1.45)
-        self.place(self.tally, 4.85, 0.2, 3, 1.5)
+        self.tally.set_axis_off()
+        self.place(self.curve, 4.85, 2.45, 3, 1.35)
+        self.place(self.tally, 4.85, 0.15, 3, 1.5)
+        self.layers = {"view": self.layers["view"], "batch": [], "run": []}
+        self._trials: Trials | None = None
 
     @styled()
     def show_trials(self, trials: Trials, run: int) -> None:
-        runs = len(trials.wrong)
-        columns = ceil(sqrt(2 * runs))
-        squares = np.pad(trials.wrong * 1.0, (0, -runs % columns), constant_values=np.nan)
-        for artist in [*self.tally.collections, *self.tally.patches]:
-            artist.remove()
-        shades = ListedColormap(["#d5dbe1", WRONG])
-        self.tally.pcolormesh(
-            squares.reshape(-1, columns), cmap=shades, vmin=0, vmax=1, ec="w", lw=10 / columns
+        runs, self._run = len(trials.wrong), run
+        self._columns = columns = ceil(sqrt(2 * runs))
+        if trials is self._trials:
+            return
+        self._trials = trials
+        self.tally.set(xlim=(-0.6, columns - 0.4), ylim=(columns / 2 + 0.1, -0.6))
+        title = f"{trials.wrong.sum():,} of {runs:,} runs wrong (red)"
+        self.replace(
+            "batch",
+            self._squares(np.flatnonzero(~trials.wrong), color="#d5dbe1", mew=0),
+            self._squares(np.flatnonzero(trials.wrong), color=WRONG, mew=0),
+            self.tally.text(0, 1.03, title, size=10, transform=self.tally.transAxes),
         )
-        self.tally.add_patch(Rectangle((run % columns, run // columns), 1, 1, fill=False, ec=INK, lw=1.5))
-        self.tally.set(xlim=(-0.1, columns + 0.1), ylim=(columns / 2 + 0.6, -0.1), aspect=1)
-        self.tally.set_title(f"{trials.wrong.sum():,} of {runs:,} runs wrong (red)")
-        self.tally.set_axis_off()
+
+    def show_frame(self, index: int) -> None:
+        super().show_frame(index)
+        self.moving.append(self._squares(np.array([self._run]), color=INK, mew=1.5, fillstyle="none"))
+
+    def _squares(self, runs: np.ndarray, **look: Any) -> Any:
+        rows, columns = divmod(runs, self._columns)
+        return self.tally.plot(columns, rows, "s", markersize=165 / self._columns, clip_on=False, **look)[0]
 
 
 class MapPicture(RunPicture):
@@ -110,42 +124,66 @@ class MapPicture(RunPicture):
 
     @styled()
     def __init__(self, stage: Stage) -> None:
-        super().__init__(stage, height=5.5)
+        super().__init__(stage, height=5.6)
         self.map = stage.add_axes(self)
-        self.shades = self.map.imshow([[1]], ListedColormap(SHADES), origin="lower", aspect="auto")
-        self.hatching: Any = None
-        key = self.colorbar(self.shades, self.add_subplot(), ticks=MaxNLocator(4), format="{x:.3g}×")
-        key.set_label("final SSE against the best", labelpad=2)
-        self.place(self.plane, 0.5, 1.85, 3.1, 3.1)
-        self.place(self.map, 4.05, 1.85, 3.1, 3.1)
-        self.place(key.ax, 7.22, 1.85, 0.1, 3.1)
-        self.place(self.curve, 0.85, 0.45, 6.3, 0.85)
+        self.key = self.add_subplot(xticks=[], yticks=[], ylabel="final SSE against the best")
+        self.key.imshow(SHADES[:, None], origin="lower", aspect="auto")
+        self.key.yaxis.set_label_position("right")
+        self.plane.set_title("Drag a ring. Click adds a point; shift-click removes", fontsize=9)
+        self.place(self.plane, 0.5, 1.95, 3.1, 3.1)
+        self.place(self.map, 4.15, 1.95, 3.1, 3.1)
+        self.place(self.key, 7.45, 2.15, 0.12, 2.7)
+        self.place(self.curve, 0.85, 0.45, 6.4, 0.85)
+        self.layers = {"map": [], "run": []}
+        self.start, self.selected = np.empty((0, 2)), 0
 
     @styled()
-    def show_map(self, trials: Trials, title: str, points: int) -> None:
-        """`trials` are the runs on so many `points` from a square grid over the stage, row by row."""
-        side = round(sqrt(len(trials.sse)))
-        extent = tuple(np.column_stack([self.stage.low, self.stage.high]).flat)
-        ratio = trials.sse / trials.best.sse if trials.best.sse else 1.0 + trials.wrong
-        self.shades.set(data=ratio.reshape(side, side), extent=extent, clim=(1, max(1.05, ratio.max())))
-        if self.hatching:
-            self.hatching.remove()
-        wrong = trials.wrong.reshape(side, side) * 1.0
-        self.hatching = self.map.contourf(wrong, [0.5, 1.5], colors="none", hatches=["///"], extent=extent)
-        self.hatching.set(hatchcolor=INK, hatch_linewidth=0.4)
-        self.map.set_title(title, fontsize=9)
-        self.plane.set_title("Drag a ring to move a start; click to add a point", fontsize=9)
+    def show_stage(self, stage: Stage) -> None:
+        self.stage = stage
         for ax in self.plane, self.map:
-            self.stage.frame(ax)
-        self.map.set_xlabel(f"estimated from {points:,} points" if points < len(self.stage.X) else "")
+            stage.frame(ax)
+        self.changed()
 
     @styled()
-    def show_starts(self, start: np.ndarray, selected: int) -> None:
-        """Add the handles to the frame on show."""
-        self.moving += self.map.plot(
-            *self.stage.points[sample(len(self.stage.rows), 2000)].T, ".", c=INK, ms=2
+    def show_map(self, trials: Trials, title: str) -> None:
+        """`trials` are the runs from a square grid over the stage, row by row."""
+        ratio = trials.sse / trials.best.sse if trials.best.sse else 1.0 + trials.wrong
+        highest, side = max(1.05, ratio.max()), round(sqrt(len(ratio)))
+        # The hatching is painted into the pixels: as a contour it would take longer than all the runs.
+        cells = np.arange(MAP_PIXELS) * side // MAP_PIXELS
+        runs = cells[:, None] * side + cells
+        pixels = ListedColormap(SHADES)((ratio - 1) / (highest - 1), bytes=True).take(runs, axis=0)
+        pixels[trials.wrong[runs] & STRIPES, :3] = np.multiply(to_rgb(STRIPE), 255)
+        extent = tuple(np.column_stack([self.stage.low, self.stage.high]).flat)
+        points = self.stage.points[sample(len(self.stage.rows), 2000)]
+        note = f"estimated from {len(trials.X):,} points" * (len(trials.X) < len(self.stage.X))
+        self.replace(
+            "map",
+            self.map.imshow(pixels, origin="lower", aspect="auto", extent=extent, interpolation="nearest"),
+            *self.map.plot(*points.T, ".", color=INK, markersize=2),
+            self.map.text(0, 1.03, title, transform=self.map.transAxes),
+            self.map.text(0.5, -0.12, note, color=GREY, size=7, ha="center", transform=self.map.transAxes),
+            self.key.text(0.5, -0.06, "1×", ha="center", transform=self.key.transAxes),
+            self.key.text(0.5, 1.02, f"{highest:.3g}×", ha="center", transform=self.key.transAxes),
         )
-        for j, place in enumerate(start):
-            ring = {"boxstyle": "circle,pad=0.2", "fc": "white", "ec": color(j), "lw": 2}
-            look = {"size": 12 if j == selected else 8, "ha": "center", "va": "center", "bbox": ring}
-            self.moving += [ax.text(*place, str(j), zorder=4, **look) for ax in (self.plane, self.map)]
+
+    @styled()
+    def show_frame(self, index: int) -> None:
+        """The frame, with a ring at each start. On the run they are hollow, so as to hide no centre."""
+        super().show_frame(index)
+        for j, place in enumerate(self.start):
+            size = 23 if j == self.selected else 16
+            ring = {
+                "marker": "o",
+                "markersize": size,
+                "mec": color(j),
+                "mew": 2,
+                "zorder": 4,
+                "clip_on": False,
+            }
+            self.moving += self.plane.plot(*place, mfc="none", **ring) + self.map.plot(
+                *place, mfc="w", **ring
+            )
+            beside = place + self.stage.span * size / 520
+            self.moving.append(self.plane.text(*beside, str(j), zorder=5))
+            self.moving.append(self.map.text(*place, str(j), ha="center", va="center_baseline", zorder=5))

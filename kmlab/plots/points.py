@@ -11,9 +11,12 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from kmlab.engine.points import as_matrix, magnitude
-from kmlab.plots.style import GREY, INK, WRONG, color, marker
+from kmlab.lloyd import assign
+from kmlab.plots.colors import GREY, INK, WRONG, color
+from kmlab.plots.style import marker
 
 MOST_POINTS = 20_000  # more would only be slower, not clearer
+CHECKED_POINTS = 1000
 
 
 def sample(n: int, most: int = MOST_POINTS) -> np.ndarray:
@@ -95,18 +98,31 @@ class Stage:
         notes += [f"{len(self.rows):,} of {len(self.X):,} points"] * (len(self.rows) < len(self.X))
         ax.set_xlabel("\n".join(notes), color=GREY, fontsize=7, labelpad=1)
 
+    def is_nearest(self, labels: np.ndarray, centers: np.ndarray) -> bool:
+        """Whether the points are with their nearest centres, as someone's own steps need not leave them."""
+        rows = self.rows[:: 1 + len(self.rows) // CHECKED_POINTS]
+        rows = rows[labels[rows] >= 0]
+        X = self.X[rows]
+        own, least = (np.square(X - centers[to]).sum(axis=1) for to in (labels[rows], assign(X, centers)))
+        return bool((own <= least * (1 + 1e-6)).all())
+
     def draw(
-        self, ax: Any, labels: ArrayLike | None = None, path: Sequence[np.ndarray] = (), scale: float = 1
+        self,
+        ax: Any,
+        labels: ArrayLike | None = None,
+        path: Sequence[np.ndarray] = (),
+        scale: float = 1,
+        regions: bool = True,
     ) -> list[Artist]:
         """Draw the points, and the centres with the `path` of places that they have been."""
-        require_match(self.X, labels, *path)
+        require_match(self.X, labels, *path[-1:])
         labels = np.full(len(self.rows), -1) if labels is None else np.asarray(labels)[self.rows]
         artists = draw_points(ax, self.points, labels, scale)
         if not path:
             return artists
-        if self.X.shape[1] == self.dims == 2:  # in a projection, borders between clusters are not lines
+        if regions and self.X.shape[1] == self.dims == 2:  # in a projection, borders are not lines
             artists.append(ax.add_collection(self.regions(path[-1]), autolim=False))
-        for j, places in enumerate(np.stack([self.project(centers) for centers in path], axis=1)):
+        for j, places in enumerate(self.project(np.stack(path, axis=1))):
             trail = places[np.isfinite(places[:, 0])]
             if len(trail) > 1:
                 artists += ax.plot(*trail.T, ".-", c=color(j), lw=1.5 * scale, ms=5 * scale, mfc=INK, mec=INK)
@@ -120,9 +136,9 @@ class Stage:
         from scipy.spatial import Voronoi
 
         alive = np.flatnonzero(np.isfinite(centers[:, 0])).tolist()
-        unit = self.span.max()
-        far = [[-50, -50], [-50, 50], [50, -50], [50, 50]]  # four distant extras close the outer regions
-        diagram = Voronoi(np.vstack([(centers[alive] - self.low) / unit, far]))
+        places = (centers[alive] - self.low) / (unit := self.span.max())
+        far = np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]]) * 50 * max(1, np.abs(places).max())
+        diagram = Voronoi(np.vstack([places, far]))  # four distant extras close the outer regions
         corners = [diagram.vertices[diagram.regions[region]] for region in diagram.point_region[:-4]]
         tints = [(color(j), 0.13) for j in alive]
         return PolyCollection([c * unit + self.low for c in corners], facecolors=tints, edgecolors="white")

@@ -1,140 +1,124 @@
-"""A run of k-means as a film: two frames for each step of the solver's trace."""
+"""A run of k-means in pictures: one frame beside the SSE curve, a GIF, or a player that needs no kernel."""
 
+import html
 import io
-from dataclasses import dataclass
+import re
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib.artist import Artist
-from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from kmlab.fit import Fit
+from kmlab.plots.colors import GREY, INK
+from kmlab.plots.film import frames
+from kmlab.plots.flipbook import Flipbook
 from kmlab.plots.points import Stage, require_match
-from kmlab.plots.style import GREY, INK, Picture, styled
+from kmlab.plots.style import styled
+from kmlab.result import Fit
+
+BEAT = 0.6  # seconds for which a frame is shown in play
+MOST_FRAMES = 60  # in a page; a longer run skips some
+CHECKED_STEPS = 10  # enough to tell whether a run's points go to their nearest centres
+# matplotlib's player fetches a font for its buttons' symbols. These stand in for it.
+SYMBOLS = r"""<style>
+.animation img { max-width: 100% }  .animation .anim-slider { max-width: 90% }  .fa { font-style: normal }
+.fa-minus::before { content: "\2212" }  .fa-plus::before { content: "+" }  .fa-pause::before { content: "II" }
+.fa-play::before { content: "\25BA" }  .fa-flip-horizontal::before { content: "\25C4" }
+.fa-step-backward::before { content: "\2039" }  .fa-step-forward::before { content: "\203A" }
+.fa-fast-backward::before { content: "\AB" }  .fa-fast-forward::before { content: "\BB" }
+</style>"""
 
 
-@dataclass(frozen=True)
-class Frame:
-    name: str
-    event: str
-    labels: np.ndarray | None
-    path: tuple[np.ndarray, ...]  # where the centres have been, ending with where they are
-    sse: float = np.nan  # unknown halfway through a move of the search, or a pass with weights
-
-    @property
-    def score(self) -> str:
-        return f"SSE {self.sse:.5g}" if np.isfinite(self.sse) else ""
-
-    def __str__(self) -> str:
-        return f"{self.name}: {self.event}" + (self.score and f". {self.score}")
-
-
-def frames(X: np.ndarray, fit: Fit) -> list[Frame]:
-    """The start of a traced run on X, then each step in two halves."""
-    if not fit.steps:
-        raise ValueError("this fit has no steps to show: make it with trace=True")
-    film = [Frame("Start", "the centres are placed", None, (fit.steps[0].start,))]
-    weighted = not np.isclose(_sse(X, fit.labels, fit.centers), fit.sse, rtol=1e-4, atol=0)
-    for number, step in enumerate(fit.steps, 1):
-        last = film[-1]
-        changed = len(X) if last.labels is None else int(np.count_nonzero(step.labels != last.labels))
-        points = {0: "no point changes", 1: "1 point changes"}.get(changed, f"{changed:,} points change")
-        if step.kind == "lloyd":
-            path = (*last.path[:-1], step.start)
-            # Moving a centre to its mean lowers the SSE by the cluster's size times the move squared.
-            sizes = np.bincount(step.labels + 1, minlength=len(step.start) + 1)[1:]
-            gain = np.nan if weighted else np.nansum(sizes[:, None] * np.square(step.centers - step.start))
-            event = "every point joins a centre" if number == 1 else f"{points} cluster"
-            film.append(Frame(f"Pass {number}, assign", event, step.labels, path, step.sse + gain))
-            name, event = f"Pass {number}, update", "each centre moves to its mean"
-        elif step.kind == "relocate":
-            path = (last.path[-1], step.start)
-            film.append(Frame("Search", "a centre jumps", last.labels, path))
-            name, event = "Search", "the clusters settle"
-        else:
-            path = last.path[-1:]
-            film.append(Frame("Polish", f"{points} cluster", step.labels, path))
-            name, event = "Polish", "the centres follow"
-        film.append(Frame(name, event, step.labels, (*path, step.centers), step.sse))
-    return film
-
-
-def _sse(X: np.ndarray, labels: np.ndarray, centers: np.ndarray) -> float:
-    require_match(X, labels, centers)
-    return np.square(X - centers.take(labels, axis=0)).sum(where=labels[:, None] >= 0)
-
-
-class RunPicture(Picture):
-    """One frame beside the SSE curve. Between frames only what moves is drawn again, which makes it quick."""
+class RunPicture(Flipbook):
+    """One frame of a run beside its SSE curve."""
 
     @styled()
     def __init__(self, stage: Stage, height: float = 4.35) -> None:
-        super().__init__(8, height, layout="none")
+        super().__init__(8, height)
         self.stage = stage
         self.plane = stage.add_axes(self)
         self.curve = self.add_subplot(xlabel="pass", ylabel="SSE")
-        self.curve.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-        self.curve.yaxis.set_major_locator(MaxNLocator(4))
-        self.curve.yaxis.set_major_formatter("{x:.5g}")
         self.place(self.plane, *((0.5, 0.45, 3.45, 3.45) if stage.dims == 2 else (0.1, 0.1, 3.9, 3.9)))
         self.place(self.curve, 4.85, 0.45, 3, 3.45)
-        self.headline = self.text(0.0625, 1 - 0.24 / height, "", fontsize=11)
-        self.whole_curve = self.curve.plot([], [], color=GREY, linewidth=1, linestyle=":")[0]
-        self.moving: list[Artist] = []
-        self._backdrop: tuple[RendererAgg, Any] | None = None
+        self.curve.set(xticks=[], yticks=[])  # each run labels its own few, which is far quicker
+        self.curve.xaxis.labelpad, self.curve.yaxis.labelpad = 18, 42
+        self.layers = {"view": [self.plane] if stage.dims == 3 else [], "run": []}
 
-    def place(self, ax: Any, *inches: float) -> None:
-        """Put axes at (left, bottom, width, height)."""
-        ax.set_position(np.divide(inches, np.tile(self.get_size_inches(), 2)))
+    @styled()
+    def load(self, fit: Fit, verdict: str = "") -> None:
+        """Take up a traced run. The `verdict` is shown with its last frame."""
+        require_match(self.stage.X, fit.labels, fit.centers)
+        self.film, self.verdict = frames(fit), verdict
+        passes = [step for step in fit.steps[:CHECKED_STEPS] if step.kind == "lloyd"]
+        self._regions = all(self.stage.is_nearest(step.labels, step.start) for step in passes)
+        self._sse = np.array([(index / 2, frame.sse) for index, frame in enumerate(self.film)])
+        self._sse = self._sse[np.isfinite(self._sse[:, 1])]
+        self._scale_curve(len(fit.steps), self._sse[:, 1].max(initial=0) or 1)
 
-    def load(self, fit: Fit) -> None:
-        self.film = film = frames(self.stage.X, fit)
-        self._backdrop = None
-        self._sse = np.array([(i / 2, frame.sse) for i, frame in enumerate(film) if np.isfinite(frame.sse)])
-        self.whole_curve.set_data(*self._sse.T)
-        self.curve.set(xlim=(0, len(film) * 0.52), ylim=(0, 1.08 * self._sse[:, 1].max() or 1))
+    def _scale_curve(self, passes: int, highest: float) -> None:
+        curve = self.curve
+        curve.set(xlim=(0, 1.04 * passes + 0.2), ylim=(0, 1.08 * highest))
+        across = [x for x in MaxNLocator(5, integer=True).tick_values(0, passes) if 0 < x <= passes]
+        up = [y for y in MaxNLocator(4, steps=[1, 2, 3, 5]).tick_values(0, highest) if y <= 1.08 * highest]
+        self.replace(
+            "run",
+            *curve.plot(*self._sse.T, color=GREY, linewidth=1, linestyle=":"),
+            *(curve.text(x, -0.03 * highest, f"{x:g}", ha="center", va="top") for x in across),
+            *(curve.text(-0.02 * passes, y, f"{y:.5g}", ha="right", va="center") for y in up),
+        )
+
+    def turn(self, elevation: float, azimuth: float) -> None:
+        if (elevation, azimuth) != (self.plane.elev, self.plane.azim):
+            self.plane.view_init(elevation, azimuth)
+            self.changed("view")
 
     @styled()
     def show_frame(self, index: int) -> None:
-        for artist in self.moving:
-            artist.remove()
+        self.wipe()
         frame, so_far = self.film[index], self._sse[self._sse[:, 0] <= index / 2]
-        self.headline.set_text(str(frame))
-        self.moving = self.stage.draw(self.plane, frame.labels, frame.path)
+        self.alt = f"{len(self.stage.X):,} points and their centres, beside a chart of the SSE. {frame}"
+        self.moving += self.stage.draw(self.plane, frame.labels, frame.path, regions=self._regions)
         self.moving += self.curve.plot(*so_far.T, "o-", color=INK, markersize=3.5, linewidth=1.4)
+        self.moving.append(self.text(0.0625, 1 - 0.24 / self.get_figheight(), str(frame), fontsize=10.5))
+        if self.verdict and frame is self.film[-1]:
+            corner: dict[str, Any] = {"ha": "right", "va": "bottom", "transform": self.curve.transAxes}
+            self.moving.append(self.curve.text(1, 1, self.verdict, size=10, **corner))
 
-    def draw(self, renderer: Any) -> None:
-        if self.stage.dims == 3 or not isinstance(renderer, RendererAgg):
-            return super().draw(renderer)
-        moving = sorted([*self.moving, self.headline], key=Artist.get_zorder)
-        if self._backdrop is None or self._backdrop[0] is not renderer:  # a new size has a new renderer
-            for artist in moving:
-                artist.set_visible(False)
-            super().draw(renderer)
-            self._backdrop = renderer, renderer.copy_from_bbox(self.bbox)
-        renderer.restore_region(self._backdrop[1])
-        for artist in moving:
-            artist.set_visible(True)
-            artist.draw(renderer)
+    def play(self, most: int) -> Iterator[None]:
+        """Show each frame in turn or, if they are more than `most`, the first ones and the last."""
+        for index in [*range(min(most, len(self.film)) - 1), len(self.film) - 1]:
+            self.show_frame(index)
+            yield
+
+    def offline_player(self) -> str:
+        """The run as HTML that plays without a kernel or a network."""
+        from matplotlib.animation import HTMLWriter
+
+        writer = HTMLWriter(fps=1 / BEAT, embed_frames=True, default_mode="once")  # type: ignore[arg-type]
+        writer.frame_format = "jpeg"
+        with tempfile.TemporaryDirectory() as folder:
+            with writer.saving(self, path := Path(folder, "film.html"), self.dpi):
+                for _ in self.play(MOST_FRAMES):
+                    writer.grab_frame(pil_kwargs={"quality": 85, "subsampling": 0})
+            player = re.sub("<link [^>]*>", lambda _: SYMBOLS, path.read_text(encoding="utf-8"))
+        return player.replace("<img ", f'<img alt="The run, frame by frame. {html.escape(self.alt)}" ')
 
 
 def run_picture(X: ArrayLike, fit: Fit) -> RunPicture:
-    """Where a traced run ended, with the centres' paths and the falling SSE."""
+    """Where a traced run ended, with the centres' paths and the SSE."""
     picture = RunPicture(Stage(X, around=[step.start for step in fit.steps[:1]]))
-    picture.load(fit)
+    picture.load(fit, "Converged" if fit.converged else "Not converged")
     picture.show_frame(len(picture.film) - 1)
     return picture
 
 
-def save_gif(X: ArrayLike, fit: Fit, path: str | Path, seconds: float = 0.6) -> None:
+def save_gif(X: ArrayLike, fit: Fit, path: str | Path, seconds: float = BEAT) -> None:
     """Save a traced run as an animated GIF that shows each half-step for `seconds`."""
-    picture, images = run_picture(X, fit), []
-    for index in range(len(picture.film)):
-        picture.show_frame(index)
-        images.append(picture.palette_image())
+    picture = run_picture(X, fit)
+    images = [picture.palette_image() for _ in picture.play(len(picture.film))]
     durations = [1000 * seconds] * (len(images) - 1) + [4000 * seconds]
     gif = io.BytesIO()  # a failure then leaves no half-written file
     images[0].save(gif, "gif", save_all=True, append_images=images[1:], duration=durations, loop=0)

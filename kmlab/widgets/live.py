@@ -1,24 +1,26 @@
-"""What all the widgets share: controls over a figure, redrawn without a backlog, with a still for export."""
+"""What all the widgets share: controls over a figure, redrawn without a backlog, and a still to keep."""
 
 import asyncio
 import html
-import io
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import ipywidgets
-import matplotlib
+from IPython.display import DisplayHandle, display
 
-from kmlab.plots.style import Picture
+from kmlab.plots.style import Picture, in_jupyterlab
 
 REST = 0.015  # seconds after a redraw in which waiting events are read and merged into one
+IDLE = 0.1  # seconds without a redraw after which the kernel has time to spare
 SNUG = {"description_width": "initial"}
-# Once it has the focus, ipympl's frame swallows every key, Tab included. What is hidden cannot get the focus.
-UNFOCUSABLE = """<style>
-.kmlab-canvas .jupyter-matplotlib-canvas-div { visibility: hidden }
-.kmlab-canvas canvas { visibility: visible }
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+# A widget dies with its kernel, and JupyterLab then shows an error in place of the widget's own still. So
+# there the still is a second output. It is hidden while the widget lives, and hides the widget once it dies.
+ONE_OR_THE_OTHER = """<style>
+.jp-OutputArea-child:has(.kmlab-live) + .jp-OutputArea-child:has(.kmlab-still),
+.jp-OutputArea-child:not(:has(.kmlab-live)):has(+ .jp-OutputArea-child .kmlab-still) { display: none }
 </style>"""
 
 
@@ -50,33 +52,52 @@ def later(seconds: float, action: Callable[[], None]) -> asyncio.TimerHandle | N
         return None
 
 
+def _plain(text: str) -> str:
+    """Text as HTML. Jupyter typesets what stands between dollar signs, except inside <code>."""
+    return f'<code style="all: unset">{html.escape(text)}</code>'
+
+
+def _holder(control: ipywidgets.Widget) -> ipywidgets.Widget:
+    """A slider's End key goes no further than the range that it was first shown with. So show it anew."""
+    if not control.has_trait("max"):
+        return control
+    holder, reach = ipywidgets.Box([control]), control.max
+
+    def outgrow(change: Any) -> None:
+        nonlocal reach
+        if change.new > reach:
+            holder.children, reach = [ipywidgets.Box([control])], change.new
+
+    control.observe(outgrow, "max")
+    return holder
+
+
 class Live(ipywidgets.VBox):
     """Show `draw()`, a picture and its caption, and draw again whenever one of the controls changes.
 
-    `rows` holds the controls, row by row. With `mouse`, the picture receives clicks and drags, and `draw`
-    must return the same one each time.
+    `rows` holds the controls, row by row.
     """
 
     def __init__(
-        self,
-        draw: Callable[[], tuple[Picture, str]],
-        rows: Sequence[Sequence[ipywidgets.Widget]],
-        mouse: bool = False,
+        self, draw: Callable[[], tuple[Picture, str]], rows: Sequence[Sequence[ipywidgets.Widget]]
     ) -> None:
-        self._draw, self._mouse = draw, mouse
+        self._draw = draw
         self._rested_at = 0.0
         self._pending: asyncio.TimerHandle | None = None
+        self._idle: asyncio.TimerHandle | None = None
+        self._stills: list[DisplayHandle] = []
         self._drawing = False
         self.picture, self.text = draw()  # unguarded, so that a failure here fails the cell
-        self.screen = _canvas(self.picture) if mouse else ipywidgets.Image(format="jpeg")
-        self.screen.layout = {"max_width": "100%", "align_self": "flex-start"}
+        self.screen = ipywidgets.Image(
+            format="jpeg", layout={"max_width": "100%", "align_self": "flex-start"}
+        )
         self.caption = ipywidgets.HTML().add_class("kmlab-caption")
         self._paint()
         for control in (control for row in rows for control in row):
             control.observe(self.refresh, "value")
-        boxes = [ipywidgets.HBox(row, layout={"flex_flow": "row wrap"}) for row in rows]
-        extras = [ipywidgets.HTML(UNFOCUSABLE, layout={"display": "none"})] if mouse else []
-        super().__init__([*boxes, self.screen, self.caption, *extras])
+        boxes = [ipywidgets.HBox(list(map(_holder, row)), layout={"flex_flow": "row wrap"}) for row in rows]
+        super().__init__([*boxes, self.screen, self.caption])
+        self.add_class("kmlab-live")
 
     def refresh(self, _change: object = None) -> None:
         """Redraw now or, straight after another redraw, once for all the changes that piled up."""
@@ -87,62 +108,94 @@ class Live(ipywidgets.VBox):
         if not self._pending:
             self._redraw()
 
+    def on_mouse(self, action: Callable[[str, tuple[float, float], dict[str, Any]], None]) -> None:
+        """Call `action(kind, pixel, event)` as the left button goes down, drags and comes up on the picture.
+
+        `kind` is "mousedown", "mousemove" or "mouseup". `pixel` counts from the bottom left, as figures do.
+        """
+        from ipyevents import Event
+
+        def handle(event: dict[str, Any]) -> None:
+            if (event["buttons"] == 1) if event["type"] == "mousemove" else (event["button"] == 0):
+                shrunk = event["boundingRectWidth"] / self.picture.bbox.width
+                pixel = event["relativeX"] / shrunk, self.picture.bbox.height - event["relativeY"] / shrunk
+                with self.showing_errors():
+                    action(event["type"], pixel, event)
+
+        watched = ["mousedown", "mousemove", "mouseup"]
+        self.mouse = Event(source=self.screen, watched_events=watched, prevent_default_action=True)
+        self.mouse.on_dom_event(handle)
+
     @contextmanager
     def showing_errors(self) -> Iterator[None]:
-        """Jupyter hides what a callback raises, so put it under the picture."""
+        """Jupyter hides what a callback raises, so put it in the caption."""
         try:
             yield
         except Exception as error:
             self.text = f"{type(error).__name__}: {error}"
             alert = '<b role="alert" style="color: var(--jp-error-color1, red)">{}</b>'
-            self.caption.value = alert.format(html.escape(self.text))
+            self.caption.value = alert.format(_plain(self.text))
 
     def say(self, text: str) -> None:
-        """Put plain text under the picture."""
-        # Widgets typeset what stands between dollar signs, except inside <code>.
-        self.caption.value = f'<code style="all: unset">{html.escape(text)}</code>'
+        """Put plain text under the picture, after the alt text that an Image widget cannot carry."""
+        alt = (
+            f'<span role="img" aria-label="{html.escape(self.picture.describe())}"></span>'
+        )
+        self.caption.value = alt + _plain(text)
 
     def encode(self) -> bytes:
-        """The picture as a JPEG, which is several times quicker to make than a PNG."""
-        jpeg = io.BytesIO()
-        self.picture.image().save(jpeg, "jpeg", quality=92, subsampling=0)
-        return jpeg.getvalue()
+        return self.picture.jpeg()
+
+    def rest(self) -> None:
+        """Do what can wait until the controls are left alone: bring the stills up to date."""
+        for still in self._stills:
+            data, metadata = self._still("image/jpeg", bytes(self.screen.value))
+            still.update(data, metadata=metadata, raw=True)
+
+    def output(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """One output for every reader: live with a kernel, a still in exports, the caption for nbval."""
+        data, metadata = self.picture.bundle(*self.picture.still())
+        del data["text/html"]
+        return data | self._view(), metadata
 
     def _redraw(self) -> None:
-        if self._pending:
-            self._pending.cancel()
+        for timer in filter(None, [self._pending, self._idle]):
+            timer.cancel()
         self._pending, self._drawing = None, True  # `draw` may adjust controls, which must not recurse
-        try:
-            with self.showing_errors():
+        with self.showing_errors():
+            try:
                 self.picture, self.text = self._draw()
                 self._paint()
-        finally:
-            self._drawing, self._rested_at = False, time.monotonic() + REST
+            except Exception:
+                self.screen.layout.display = "none"  # the last picture is not of these settings
+                raise
+            finally:
+                self._drawing, self._rested_at = False, time.monotonic() + REST
 
     def _paint(self) -> None:
-        if self._mouse:
-            self.screen.draw_idle()
-        else:
-            self.screen.value = self.encode()
+        self.screen.value, self.screen.layout.display = self.encode(), None
         self.say(self.text)
+        self._idle = later(IDLE, self.rest)
 
-    def _repr_mimebundle_(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-        """One output for every reader: live in JupyterLab, a PNG in exports, the caption for nbval."""
+    def _view(self) -> dict[str, Any]:
+        view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
+        return {WIDGET_VIEW: view, "text/plain": self.text}
+
+    def _still(self, mime: str, image: bytes) -> tuple[dict[str, Any], dict[str, Any]]:
+        data, metadata = self.picture.bundle(mime, image)
+        caption = f"<p>{_plain(self.text)}</p><p><i>Run the notebook to bring back the controls.</i></p>"
+        data["text/html"] = f'<div class="kmlab-still">{ONE_OR_THE_OTHER}{data["text/html"]}{caption}</div>'
+        return data, metadata
+
+    def _ipython_display_(self, **_: Any) -> None:
         if self._pending:
             self._redraw()
-        still, metadata = self.picture._repr_mimebundle_()
-        return super()._repr_mimebundle_(**options) | still | {"text/plain": self.text}, metadata
-
-
-def _canvas(picture: Picture) -> ipywidgets.Widget:
-    """An ipympl canvas for this one figure, leaving the notebook's backend as it is."""
-    backend = matplotlib.get_backend()
-    with matplotlib.rc_context():
-        from ipympl.backend_nbagg import Canvas, FigureManager
-
-        matplotlib.use(backend)  # importing ipympl switches it
-    picture.set_dpi(92)  # unlike an image, a canvas cannot shrink to fit a small window
-    canvas = Canvas(picture)
-    FigureManager(canvas, 0)
-    canvas.header_visible = canvas.footer_visible = canvas.toolbar_visible = canvas.resizable = False
-    return canvas.add_class("kmlab-canvas")
+        if self._idle:
+            self._idle.cancel()  # the still is about to be made afresh, and sharper
+        if in_jupyterlab():
+            display(self._view() | {"text/plain": ""}, raw=True)
+            data, metadata = self._still(*self.picture.still())
+            self._stills.append(display(data, metadata=metadata, raw=True, display_id=True))
+        else:
+            data, metadata = self.output()
+            display(data, metadata=metadata, raw=True)

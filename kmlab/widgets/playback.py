@@ -1,40 +1,60 @@
 """Step through a run of the real solver, half a pass at a time."""
 
-import time
 from asyncio import TimerHandle
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from os import environ
+from typing import Any, NamedTuple
 
 import ipywidgets
+import numpy as np
 from numpy.typing import ArrayLike
 
 from kmlab import tutorials
-from kmlab.fit import Fit
+from kmlab.fit import Fit, kmeans
+from kmlab.plots.film import named
 from kmlab.plots.outcomes import TrialsPicture, describe_rate
 from kmlab.plots.points import Stage
-from kmlab.plots.run import RunPicture
+from kmlab.plots.run import BEAT, RunPicture
+from kmlab.recording import FILM, FILMS_WANTED
 from kmlab.seeding import STARTS
-from kmlab.trials import Trials, repeat
+from kmlab.trials import Trials, is_wrong, repeat
 from kmlab.widgets.live import Live, button, dropdown, later, slider
 
-BEAT = 0.6  # seconds for which a frame is shown in play
-IDLE = 0.1  # seconds without a redraw after which the kernel has time to spare
+DEGREES_A_PIXEL = 0.5
+
+
+class Run(NamedTuple):
+    fit: Fit  # traced
+    best: Fit  # the best known clustering with as many centres
+    remark: str = ""
+
+
+def judge(fit: Fit, best: Fit) -> tuple[str, str]:
+    """How a run ended, in a few words and in full."""
+    lost = np.flatnonzero(np.isnan(fit.centers[:, 0]))
+    if not fit.converged:
+        if len(lost) and not np.isnan(fit.steps[-1].start).any():
+            return "Stopped: an empty cluster", (
+                f"The run stops here: with no points, {named(lost)} can have no mean, "
+                "and the centres' shift can never be small."
+            )
+        return "Not converged", f"The run was stopped at pass {fit.n_iter:,}, and has not converged."
+    known = f"The best known has SSE {min(best.sse, fit.sse):.5g}."
+    if not is_wrong(fit, best):
+        return "Converged: right", f"The run ends right. {known}"
+    reason = f"it has lost {named(lost)}" if len(lost) else "these are not the best clusters"
+    return "Converged: wrong", f"The run ends wrong: {reason}. {known}"
 
 
 class Player(Live):
-    """The pass slider and its buttons, under rows of `settings`.
-
-    `solve()` gives a traced fit and a sentence about it. It is called again only when a setting changes.
-    """
+    """The pass slider and its buttons, under rows of `settings`. `solve()` is called when one changes."""
 
     def __init__(
-        self,
-        picture: RunPicture,
-        solve: Callable[[], tuple[Fit, str]],
-        settings: Sequence[Sequence[ipywidgets.Widget]],
-        mouse: bool = False,
+        self, picture: RunPicture, solve: Callable[[], Run], settings: Sequence[Sequence[ipywidgets.Widget]]
     ) -> None:
         self._run, self._solve, self._solved = picture, solve, False
+        self.fit: Fit = None  # type: ignore[assignment]
         self._ready: dict[int, bytes] = {}
         self._next_beat: TimerHandle | None = None
         self.position = slider("pass", 0, 0, 1, 0.5)
@@ -45,11 +65,14 @@ class Player(Live):
         for control in (control for row in settings for control in row):
             control.observe(self.forget, "value")
         transport = [self.position, back, self.play, forward]
-        if picture.stage.dims == 3:
-            turn = slider("turn", int(picture.plane.azim), -180, 180, 10)  # the keyboard's way to rotate
-            turn.observe(lambda _: picture.plane.view_init(picture.plane.elev, turn.value), "value")
-            transport.insert(0, turn)
-        super().__init__(self.compose, [*settings, transport], mouse or picture.stage.dims == 3)
+        if solid := picture.stage.dims == 3:
+            self.turn = slider("turn", int(picture.plane.azim), -180, 180, 10)
+            self._tilt, self._held_at = picture.plane.elev, (0.0, 0.0)
+            self.turn.observe(lambda _: self._ready.clear(), "value")
+            transport.insert(0, self.turn)
+        super().__init__(self.compose, [*settings, transport])
+        if solid:
+            self.on_mouse(self._rotate)
 
     def forget(self, _change: object = None) -> None:
         """Have the next redraw solve again."""
@@ -60,32 +83,51 @@ class Player(Live):
 
     def solve(self) -> None:
         """Bring the run up to date with the settings. A new run is shown at its end."""
-        if not self._solved:
-            self.fit, self._remark = self._solve()
-            self._run.load(self.fit)
-            self._solved, self._ready = True, {}
-            self.position.max = len(self.fit.steps)
-            self.position.value = len(self.fit.steps)
+        if self._solved:
+            return
+        fit, best, self._remark = self._solve()
+        self._solved, self._ready = True, {}
+        if fit is not self.fit:
+            verdict, self._ending = judge(fit, best)
+            self._run.load(fit, verdict)
+            self.fit, self.position.max = fit, len(fit.steps)
+            self.position.value = len(fit.steps)
 
     def compose(self) -> tuple[RunPicture, str]:
         self.solve()
+        if self._run.stage.dims == 3:
+            self._run.turn(self._tilt, self.turn.value)
         self._index = round(2 * self.position.value)
         self._run.show_frame(self._index)
-        return self._run, f"{self._run.film[self._index]}. {self._remark}"
+        ending = self._ending * (self.position.value == self.position.max)
+        return self._run, " ".join(filter(None, [f"{self._run.film[self._index]}.", ending, self._remark]))
 
     def encode(self) -> bytes:
-        later(IDLE, self._look_ahead)
         return self._ready.get(self._index) or super().encode()
 
-    def _look_ahead(self) -> None:
+    def rest(self) -> None:
         """While the user looks at one frame, prepare the two that a key press can lead to."""
-        if time.monotonic() < self._rested_at + IDLE / 2:  # a later redraw came, and will ask again
-            return
+        super().rest()
         self._ready = {}
         for index in {self._index - 1, self._index + 1} & set(range(len(self._run.film))):
             self._run.show_frame(index)
             self._ready[index] = super().encode()
         self._run.show_frame(self._index)
+
+    def output(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        data, metadata = super().output()
+        if environ.get(FILMS_WANTED):
+            data[FILM] = self._run.offline_player()
+            self._run.show_frame(self._index)
+        return data, metadata
+
+    def _rotate(self, kind: str, pixel: tuple[float, float], _event: object) -> None:
+        across, up = DEGREES_A_PIXEL * np.subtract(pixel, self._held_at)
+        self._held_at = pixel
+        if kind == "mousemove":
+            self._tilt, self._ready = np.clip(self._tilt - up, -90, 90), {}
+            self.turn.value = round(self.turn.value - across + 180) % 360 - 180
+            self.refresh()
 
     def _toggle(self, _change: object) -> None:
         self.play.description, self.play.icon = ("Pause", "pause") if self.play.value else ("Play", "play")
@@ -121,13 +163,17 @@ def player(
 ) -> Player:
     """Sliders over `recipe(X, k, init=init, seed=seed)`, which must give a traced fit."""
     controls = clusters, luck, start = settings(k, seed, init)
+    best = lru_cache(lambda k: kmeans(X, k, progress=False))
 
-    def solve() -> tuple[Fit, str]:
-        fit = recipe(X, clusters.value, init=start.value, seed=luck.value)
-        return fit, remark(fit)
+    def solve() -> Run:
+        try:
+            fit = recipe(X, clusters.value, init=start.value, seed=luck.value)
+        except tutorials.EmptyCluster as error:
+            fit = error.fit
+        return Run(fit, best(clusters.value), remark(fit))
 
     view = Player(RunPicture(Stage(X)), solve, [controls])
-    view.position.value = 1
+    view.position.value = 0
     return view
 
 
@@ -144,11 +190,12 @@ def replay(X: ArrayLike, k: int, runs: int = 50, seed: int = 0, init: str = "box
     def current() -> Trials:
         return batch(clusters.value, count.value, start.value, luck.value)
 
-    def solve() -> tuple[Fit, str]:
+    def solve() -> Run:
         trials, run.max = current(), count.value - 1
         picture.show_trials(trials, run.value)
-        verdict = "wrong" if trials.wrong[run.value] else "right"
-        return trials.replay(run.value), f"Run {run.value} is {verdict}. {describe_rate(trials)}."
+        return Run(
+            trials.replay(run.value), trials.best, f"This is run {run.value}. {describe_rate(trials)}."
+        )
 
     def next_wrong() -> None:
         with view.showing_errors():

@@ -2,45 +2,59 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from itertools import count
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from kmlab import seeding, tutorials
-from kmlab.fit import Fit, kmeans
+from kmlab.fit import kmeans
 from kmlab.plots.outcomes import MapPicture
 from kmlab.plots.points import Stage, sample
-from kmlab.trials import outcome_map
+from kmlab.trials import outcome_map, revived
 from kmlab.widgets.live import button, dropdown, slider
-from kmlab.widgets.playback import Player
+from kmlab.widgets.playback import Player, Run
 
 REACH = 0.04  # how near a click must be to grab a centre, as a share of the picture's width
+DOUBLE_CLICK = 500  # milliseconds within which a second click on one spot is part of the first
 MAP_POINTS, MAP_WORK = 1000, 3_000_000  # the most points, and points times runs, that a map may cost
 
 
 class Playground(Player):
-    """Tutorial 1's k-means on any of `datasets`, with a `start` and points `X` that you can edit."""
+    """Tutorial 1's k-means on any of `datasets`, with a `start` and points `X` that you can edit.
 
-    X: np.ndarray
-    start: np.ndarray
+    It opens on the first data set, from the given `start` or else the seed's.
+    """
 
-    def __init__(self, datasets: Mapping[str, ArrayLike], k: int = 4, seed: int = 0) -> None:
-        self._datasets = {name: _flat(X) for name, X in datasets.items()}
+    def __init__(
+        self, datasets: Mapping[str, ArrayLike], k: int = 4, seed: int = 0, start: ArrayLike | None = None
+    ) -> None:
+        self._datasets = {name: flat(X) for name, X in datasets.items()}
         self.dataset = dropdown("data", next(iter(datasets)), datasets)
         self.k, self.seed = slider("k", k, 1, 10), slider("seed", seed, 0, 99)
         self.selected = slider("centre", 0, 0, k - 1)
         self.across, self.up = slider("left-right", 0, 0, 100), slider("down-up", 0, 0, 100)
         self._made_from: dict[Callable[[], None], object] = {}
-        self._dragging = self._rescuing = False
+        self._dragging, self._last_click = False, (-np.inf, np.zeros(2))
+        self._given = start
+        self._rings = self._first_rings = np.empty((0, 2))
         self._board = MapPicture(Stage(self._datasets[self.dataset.value]))
         for axis, control in enumerate([self.across, self.up]):
             control.observe(lambda change, axis=axis: self._nudge(axis, change.new), "value")
-        buttons = [button("Rescue with the search", self.rescue), button("Reset", self.reset)]
-        rows = [[self.dataset, self.k, self.seed], [self.selected, self.across, self.up], buttons]
-        super().__init__(self._board, self._play_out, rows, mouse=True)
-        for event in "button_press_event", "motion_notify_event", "button_release_event":
-            self.screen.mpl_connect(event, self._on_mouse)
+        actions = {"Rescue with the search": self.rescue, "Reset": self.reset, "Save the picture": self.save}
+        rows = [[self.dataset, self.k, self.seed], [self.selected, self.across, self.up]]
+        super().__init__(self._board, self._play_out, [*rows, [button(*each) for each in actions.items()]])
+        self.on_mouse(self._on_mouse)
+
+    @property
+    def X(self) -> np.ndarray:
+        return self._board.stage.X
+
+    @property
+    def start(self) -> np.ndarray:
+        return self._rings[: self.k.value]
 
     def move(self, centre: int, place: ArrayLike) -> None:
         """Start `centre` from `place`, and select it."""
@@ -49,29 +63,47 @@ class Playground(Player):
         self._edited()
 
     def add(self, point: ArrayLike) -> None:
-        self.X = np.vstack([self.X, np.asarray(point)])
-        self._board.stage.hold(self.X)
+        self._board.stage.hold(np.vstack([self.X, np.asarray(point)]))
+        self._edited()
+
+    def remove(self, row: int) -> None:
+        X = np.delete(self.X, row, axis=0)
+        if len(np.unique(X, axis=0)) < self.k.value:
+            raise ValueError(f"that would leave too few points for {self.k.value} centres")
+        self._board.stage.hold(X)
         self._edited()
 
     def reset(self) -> None:
-        """Go back to the data set's own points and the seed's start."""
-        self._made_from.clear()
+        """Go back to what was shown when these data and this seed were chosen."""
+        self._board.stage.hold(self._datasets[self.dataset.value])
+        self._made_from.pop(self._run_plain, None)
+        self._rings = self._first_rings.copy()
+        self.k.value = len(self._rings)
         self._edited()
 
     def rescue(self) -> None:
         """Let the search go on from where the run is stuck, and play what it does."""
         with self.showing_errors():
-            self._rescuing = True
+            self.solve()
+            stuck = self._stuck
+            best = kmeans(self.X, self.k.value, revived(self.X, stuck.centers), trace=True, progress=False)
+            gains = tuple(step for step in best.steps if step.sse < stuck.sse * (1 - 1e-9))
+            self._shown, self._rescue = stuck, " The search finds nothing better."
+            if gains:
+                self._shown = replace(best, steps=stuck.steps + gains, n_iter=stuck.n_iter + len(gains))
+                self._rescue = f" The search takes the SSE from {stuck.sse:.5g} to {best.sse:.5g}."
             self.forget()
             self.solve()
-            self.position.value = self._stuck_at
-            self.play.value = self.position.value < self.position.max
+            self.position.value = stuck.n_iter
+            self.play.value = bool(gains)
             self.refresh()
 
-    def compose(self) -> tuple[MapPicture, str]:
-        _, caption = super().compose()
-        self._board.show_starts(self.start, self.selected.value)
-        return self._board, caption
+    def save(self) -> None:
+        """Write the picture on show to the first of playground-1.png, playground-2.png, ... that is free."""
+        with self.showing_errors():
+            path = next(path for n in count(1) if not (path := Path(f"playground-{n}.png")).exists())
+            self.picture.savefig(path, dpi=200)
+            self.say(f"Wrote {path.resolve()}")
 
     def _edited(self) -> None:
         self.forget()
@@ -83,37 +115,40 @@ class Playground(Player):
             action()
             self._made_from[action] = inputs
 
-    def _play_out(self) -> tuple[Fit, str]:
-        rescuing, self._rescuing = self._rescuing, False
+    def _play_out(self) -> Run:
         self._update(self._take_points, self.dataset.value)
-        self._update(self._take_start, self.dataset.value, self.k.value, self.seed.value)
-        stage, centre = self._board.stage, self.selected.value
+        self._update(self._take_start, self.dataset.value, self.seed.value)
+        if self.k.value > len(self._rings):  # those already placed stay, even through a spell at a lower k
+            self._rings = np.vstack([self._rings, self._random_start()[len(self._rings) :]])
+        self.selected.max = self.k.value - 1
+        stage, centre, points = self._board.stage, self.selected.value, self.X.tobytes()
+        self._board.start, self._board.selected = self.start, centre
         self._percent = np.rint(100 * (self.start[centre] - stage.low) / stage.span)
         self.across.value, self.up.value = self._percent
-        others = np.delete(self.start, centre, axis=0).tolist()
-        self._update(self._draw_map, self.dataset.value, len(self.X), centre, others)
-
-        fit = tutorials.bounding_box(self.X, len(self.start), init=self.start.copy())
+        self._update(self._find_best, points, self.k.value)
+        self._update(self._draw_map, points, centre, np.delete(self.start, centre, axis=0).tolist())
+        self._update(self._run_plain, points, self.start.tolist())
         x, y = self.start[centre]
-        remark = f"{len(self.X):,} points. Centre {centre} starts at ({x:.3g}, {y:.3g})."
-        self._stuck_at = len(fit.steps)
-        if not rescuing:
-            return fit, remark
-        ends = np.where(np.isnan(fit.centers), self.start, fit.centers)
-        best = kmeans(self.X, len(ends), init=ends, trace=True, progress=False)
-        gains = tuple(step for step in best.steps if step.sse < fit.sse * (1 - 1e-9))
-        if not gains:
-            return fit, f"{remark} The search finds nothing better."
-        remark += f" The search takes the SSE from {fit.sse:.5g} to {best.sse:.5g}."
-        return replace(best, steps=fit.steps + gains), remark
+        remark = f"{len(self.X):,} points. Centre {centre} starts at ({x:.3g}, {y:.3g}).{self._rescue}"
+        return Run(self._shown, self._best, remark)
 
     def _take_points(self) -> None:
-        self.X = self._datasets[self.dataset.value]
-        self._board.stage = Stage(self.X)
+        self._board.show_stage(Stage(self._datasets[self.dataset.value]))
 
     def _take_start(self) -> None:
-        self.start = np.array(seeding.start(self.X, self.k.value, "box", self.seed.value))
-        self.selected.max = self.k.value - 1
+        given, self._given = self._given, None
+        self._rings = self._random_start() if given is None else seeding.start(self.X, self.k.value, given)
+        self._first_rings = self._rings.copy()
+
+    def _random_start(self) -> np.ndarray:
+        return seeding.start(self.X, self.k.value, "box", self.seed.value)
+
+    def _find_best(self) -> None:
+        self._best = kmeans(self.X, self.k.value, progress=False)
+
+    def _run_plain(self) -> None:
+        self._shown = self._stuck = tutorials.bounding_box(self.X, self.k.value, self.start.copy())
+        self._rescue = ""
 
     def _draw_map(self) -> None:
         stage, centre = self._board.stage, self.selected.value
@@ -122,32 +157,49 @@ class Playground(Player):
         xs, ys = (stage.low + (np.arange(side)[:, None] + 0.5) / side * stage.span).T
         self.outcomes = outcome_map(points, self.start, centre, xs, ys)
         title = f"If centre {centre} began here: {self.outcomes.rate:.1%} wrong (hatched)"
-        self._board.show_map(self.outcomes, title, len(points))
+        self._board.show_map(self.outcomes, title)
 
     def _nudge(self, axis: int, percent: int) -> None:
         if percent != self._percent[axis]:  # else the slider is only following the centre
             stage = self._board.stage
             self.start[self.selected.value, axis] = stage.low[axis] + percent / 100 * stage.span[axis]
 
-    def _on_mouse(self, event: Any) -> None:
-        self._dragging &= event.name == "button_release_event" or bool(event.buttons)
-        if event.inaxes not in (self._board.plane, self._board.map):
+    def _on_mouse(self, kind: str, pixel: tuple[float, float], event: dict[str, Any]) -> None:
+        dragging, self._dragging = self._dragging, self._dragging and kind == "mousemove"
+        for ax in self._board.plane, self._board.map:
+            if ax.bbox.contains(*pixel):
+                place = ax.transData.inverted().transform(pixel)
+                if kind == "mousedown":
+                    self._pressed_at = pixel
+                    self._press(place, ax is self._board.map, event)
+                elif dragging and pixel != self._pressed_at:  # a click only chooses a ring
+                    self.move(self.selected.value, place)
+
+    def _press(self, place: np.ndarray, on_map: bool, event: dict[str, Any]) -> None:
+        (then, there), self._last_click = self._last_click, (event["timeStamp"], place)
+        if (
+            event["timeStamp"] - then < DOUBLE_CLICK
+            and self._within_reach(there[None], place, REACH / 4) == 0
+        ):
             return
-        place = np.array([event.xdata, event.ydata])
-        with self.showing_errors():
-            if event.name == "button_press_event" and event.button == 1:
-                distances = np.linalg.norm((self.start - place) / self._board.stage.span, axis=1)
-                self._dragging = distances.min() < REACH or event.inaxes is self._board.map
-                if distances.min() < REACH:
-                    self.selected.value = int(distances.argmin())
-                elif not self._dragging:
-                    self.add(place)
-            elif self._dragging:
-                self.move(self.selected.value, place)
-                self._dragging = event.name == "motion_notify_event"
+        if event["shiftKey"]:
+            if (row := self._within_reach(self.X, place)) is not None:
+                self.remove(row)
+        elif (centre := self._within_reach(self.start, place)) is not None:
+            self.selected.value, self._dragging = centre, True
+        elif on_map:
+            self._dragging = True
+            self.move(self.selected.value, place)
+        else:
+            self.add(place)
+
+    def _within_reach(self, places: np.ndarray, place: np.ndarray, reach: float = REACH) -> int | None:
+        """Which of the places a click at `place` means, if any."""
+        distances = np.linalg.norm((places - place) / self._board.stage.span, axis=1)
+        return int(distances.argmin()) if distances.min() < reach else None
 
 
-def _flat(X: ArrayLike) -> np.ndarray:
+def flat(X: ArrayLike) -> np.ndarray:
     """Two columns to play on: the data's own, or its principal components."""
     stage = Stage(X, dims=2)
     return stage.project(stage.X)

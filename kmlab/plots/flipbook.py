@@ -1,0 +1,59 @@
+"""A figure that is drawn again and again, as quickly as a slider moves."""
+
+from typing import Any
+
+from matplotlib.artist import Artist
+from matplotlib.backends.backend_agg import RendererAgg
+
+from kmlab.plots.style import Picture, styled
+
+
+class Flipbook(Picture):
+    """Drawn in sheets, like a cartoon: the backdrop, each of `layers`, and last whatever is `moving`.
+
+    The pixels are kept after each sheet, so only the sheets from the first that has `changed` are redrawn.
+    """
+
+    def __init__(self, width: float, height: float, layout: Any = "none") -> None:
+        super().__init__(width, height, layout)
+        self.layers: dict[str, list[Artist]] = {}
+        self.moving: list[Artist] = []
+        self._kept: list[Any] = []
+        self._renderer: Any = None
+
+    def place(self, ax: Any, *inches: float) -> None:
+        """Put axes at (left, bottom, width, height)."""
+        sides = (*self.get_size_inches(), *self.get_size_inches())
+        ax.set_position([length / side for length, side in zip(inches, sides, strict=True)])
+
+    def changed(self, layer: str = "backdrop") -> None:
+        del self._kept[["backdrop", *self.layers].index(layer) :]
+
+    def replace(self, layer: str, *artists: Artist) -> None:
+        for artist in self.layers[layer]:
+            artist.remove()
+        self.layers[layer] = list(artists)
+        self.changed(layer)
+
+    def wipe(self) -> None:
+        while self.moving:
+            self.moving.pop().remove()
+
+    @styled()
+    def draw(self, renderer: Any) -> None:
+        if not isinstance(renderer, RendererAgg):
+            return super().draw(renderer)
+        if renderer is not self._renderer:  # a new size has a new renderer
+            self._renderer, self._kept = renderer, []
+        sheets = [*self.layers.values(), sorted(self.moving, key=Artist.get_zorder)]
+        for artist in (artist for sheet in sheets[max(0, len(self._kept) - 1) :] for artist in sheet):
+            artist.set_visible(False)
+        if self._kept:
+            renderer.restore_region(self._kept.pop())
+        else:
+            super().draw(renderer)
+        for sheet in sheets[len(self._kept) :]:
+            self._kept.append(renderer.copy_from_bbox(self.bbox))
+            for artist in sheet:
+                artist.set_visible(True)
+                artist.draw(renderer)
