@@ -9,7 +9,8 @@ from contextlib import contextmanager, suppress
 import nbformat
 import psutil
 
-DEFAULTS = 'k = 3\nrate = 0.5\nname = "a=b #c"\nsearch = True\nks = [3, 4]\ndata_path = None'
+DEFAULTS = 'k = 3\nrate = 0.5\nname = "a=b #c"\nsearch = True\nks = [3, 4]\ndata_path = None\nseed = 0'
+TOKEN = "import uuid\nkmlab.record(token=uuid.uuid4().hex)"  # differs whenever the notebook really runs
 
 # Leaves its pid in $GATE, and from k = 3 on waits there for a file named "open".
 GATED = """\

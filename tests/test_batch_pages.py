@@ -14,7 +14,7 @@ from kmlab.batch.chart import _round_ticks
 from kmlab.batch.run import Run
 from kmlab.cli import main
 from kmlab.pages.notebook import to_html
-from kmlab.recording import MIME
+from kmlab.recording import FILM, MIME
 
 
 def test_record_shows_plain_json(monkeypatch):
@@ -37,10 +37,11 @@ def test_a_page_needs_nothing_from_outside():
     cells += [v4.new_code_cell("secret = 1", outputs=outputs)]
     cells += [v4.new_markdown_cell("dropped", metadata={"tags": ["remove-cell"]})]
     page = BeautifulSoup(to_html(v4.new_notebook(cells=cells), "<t>"), "html.parser")
-    assert [tag["src"] for tag in page.select("[src], [href]")] == ["data:image/png;base64,AAAA"]
+    assert [tag["src"] for tag in page.select("[src]")] == ["data:image/png;base64,AAAA"]
+    assert {tag["href"] for tag in page.select("[href]")} == {"../../index.html"}
     assert [formula.text for formula in page.find_all("math")][:2] == ["a<b", "x2"]
     assert page.title.text == "<t>" and "<b>red" in page.text and "secret" in page.text
-    assert "dropped" not in page.text and not page.find("script")
+    assert "dropped" not in page.text and "script" not in str(page)
     assert "secret" not in to_html(v4.new_notebook(cells=cells), "", hide_code=True)
 
 
@@ -52,16 +53,45 @@ def test_a_few_rising_ticks_enclose_any_range(ends):
     assert ticks[0] - slack <= ends[0] and ends[1] <= ticks[-1] + slack
 
 
-def test_a_chart_puts_each_run_where_its_axes_say(tmp_path):
-    (experiment,) = plan.load(write_lab(tmp_path, settings="grid: {k: [4, 1, 2]}"))
+def index_of(tmp_path, settings, result):
+    (experiment,) = plan.load(write_lab(tmp_path, settings=settings))
     runs = [Run(experiment, point) for point in experiment.points()]
-    report.write(tmp_path, {run: report.NOT_RUN | {"results": {"sse": 10 * run.point["k"]}} for run in runs})
-    chart = BeautifulSoup((tmp_path / "index.html").read_bytes(), "html.parser").svg
-    heights = {tick.text: tick["y"] for tick in chart.select("text[y]")}
-    places = {tick.text: tick["transform"] for tick in chart.select("text[transform]")}
-    assert list(places) == ["1", "2", "4"]
-    for k, dot in zip([4, 1, 2], chart.find_all("circle"), strict=True):
+    good = report.NOT_RUN | {"status": "ok", "checksums": {}}
+    report.write(tmp_path, {run: good | {"results": {"sse": result(**run.point)}} for run in runs})
+    return BeautifulSoup((tmp_path / "index.html").read_bytes(), "html.parser")
+
+
+def test_a_chart_puts_each_run_where_its_axes_say(tmp_path):
+    index = index_of(tmp_path, "grid: {k: [4, 1, 2]}", lambda k: 10 * k)
+    heights = {tick.text: tick["y"] for tick in index.svg.select("text[y]")}
+    places = {tick.text: tick["transform"] for tick in index.svg.select("text[transform]")}
+    assert list(places) == ["1", "2", "4"] and not index.select(".spread")
+    for k, dot in zip([1, 2, 4], index.svg.find_all("circle"), strict=True):
         assert dot["cy"] == heights[str(10 * k)] and places[str(k)].startswith(f"translate({dot['cx']} ")
+
+
+def test_seeds_are_summed_up_by_mean_and_spread(tmp_path):
+    index = index_of(tmp_path, "grid: {k: [1, 2], seed: {from: 1, to: 3}}", lambda k, seed: 10 * k * seed)
+    table = " ".join(index.select_one("table.spread").get_text(" ").split())
+    assert table.endswith("k=1 3 20 ± 10 k=2 3 40 ± 20")
+    y = {tick.text: tick["y"] for tick in index.svg.select("text[y]")}
+    for bar, (low, high) in zip(index.select("path.spread"), [("10", "30"), ("20", "60")], strict=True):
+        assert f" {y[low]}V{y[high]}M" in bar["d"]
+
+
+def test_a_page_shows_alt_text_films_pictures_and_folded_solutions(tmp_path):
+    (tmp_path / "p.png").write_bytes(b"png")
+    still = {"image/png": "AAAA", "text/plain": "Pass 3", FILM: "<script>play()</script>"}
+    output = v4.new_output("display_data", still, metadata={"image/png": {"alt": 'Four "groups"'}})
+    text = (
+        "## The end\n![p](p.png)\n\n<details><summary>Solution</summary>\n\n```python\nx\n```\n\n</details>"
+    )
+    cells = [v4.new_code_cell("", outputs=[output]), v4.new_markdown_cell(text)]
+    page = BeautifulSoup(to_html(v4.new_notebook(cells=cells), "", tmp_path), "html.parser")
+    assert (page.noscript.img["alt"], page.figcaption.text) == ('Four "groups"', "Pass 3")
+    assert page.figure.script.text == "play()" and "script-src" in str(page.head)
+    assert page.h2["id"] == "The-end" and page.select_one("[alt=p]")["src"].endswith("base64,cG5n")
+    assert page.details.pre.text.strip() == "x" and not page.details.has_attr("open")
 
 
 def test_refresh_stores_outputs_and_nothing_that_varies(tmp_path, capsys):
@@ -71,8 +101,8 @@ def test_refresh_stores_outputs_and_nothing_that_varies(tmp_path, capsys):
     before = broken.read_bytes()
     assert main(["refresh", str(broken), str(path)]) == 1
     assert "ZeroDivisionError" in capsys.readouterr().err and broken.read_bytes() == before
-    first = path.read_text()
+    first = path.read_text("utf-8")
     assert [output.text for output in read(path, 4).cells[-1].outputs] == ["0\n1\n2\n"]
     assert not any(word in first for word in ("papermill", "widget-", "iopub", tmp_path.name))
     assert main(["refresh", str(path)]) == 0
-    assert path.read_text() == first
+    assert path.read_text("utf-8") == first

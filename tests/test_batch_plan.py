@@ -1,6 +1,7 @@
 """experiments.yaml as people type it."""
 
 import itertools
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -49,11 +50,20 @@ def test_a_value_takes_the_type_of_the_default(tmp_path, typed, value):
         ("grid: {K: [1]}", "did you mean 'k'"),
         ("grid: {k: 3}", "expected a list of values"),
         ("grid: {k: []}", "expected a list of values"),
+        ("grid: {k: {from: 3, to: 2}}", "expected a range of 1 to 10,000"),
+        ("grid: {k: {from: 0, to: 1e18}}", "expected a range of 1 to 10,000"),
+        ("grid: {k: {from: 0, to: 2, step: 0}}", "expected a range"),
+        ("grid: {k: {from: 0, to: x}}", "expected a number"),
+        ("grid: {k: {from: 0, until: 2}}", "such as {from: 0, to: 9}"),
+        ("cases: [{k: 1}, {k: 1}]", "listed twice"),
+        ("cases: [{kk: 1}]", "e.cases: unknown parameter 'kk'"),
+        ("cases: {k: 1}", "expected a list"),
+        ("cases: [{k: 1}]\ngrid: {k: [2]}", "under 'cases' too"),
         ("grid: {k: [3, 3.0]}", "listed twice"),
         ("grid: [k]", "expected name: value pairs"),
         ("grid: {k: [3]}\nparameters: {k: 3}", "under 'parameters' too"),
         ("parameters: {k: three}", 'e.parameters.k: expected a whole number, not "three"'),
-        ("parameters: {k: 2.5}", "expected a whole number"),
+        ("parameters: {k: 2.5}", "expected a whole number, not 2.5; a default of 3.0 would allow it"),
         ("parameters: {k: true}", "expected a whole number"),
         ("parameters: {k: .inf}", "expected a whole number"),
         ("parameters: {k: }", "expected a whole number, not null"),
@@ -75,6 +85,27 @@ def test_a_mistake_is_named_with_its_place_and_nothing_runs(tmp_path, capsys, se
     assert main(["run", str(path), "--out", str(tmp_path / "out")]) == 2
     assert message in capsys.readouterr().err
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("typed", "values"),
+    [
+        ("k: {from: 2, to: 5}", [2, 3, 4, 5]),
+        ("k: {from: 9, to: 2, step: -3}", [9, 6, 3]),
+        ("rate: {from: 0, to: 0.3, step: 0.1}", [0.0, 0.1, 0.2, 0.3]),
+        ("seed: [0, 0.1]", [0, 0.1]),
+    ],
+)
+def test_a_grid_takes_ranges_and_fractions(tmp_path, typed, values):
+    (experiment,) = plan.load(write_lab(tmp_path, settings=f"grid: {{{typed}}}"))
+    assert repr([*experiment.grid.values()]) == repr([values])
+
+
+def test_cases_pair_settings_and_each_meets_the_whole_grid(tmp_path):
+    settings = "parameters: {k: 9}\ncases: [{name: a, k: 1}, {name: b}]\ngrid: {seed: [0, 1]}"
+    (experiment,) = plan.load(write_lab(tmp_path, settings=settings))
+    found = [Run(experiment, point).parameters for point in experiment.points()]
+    assert ["{name}{k}{seed}".format(**each) for each in found] == ["a10", "a11", "b90", "b91"]
 
 
 def test_all_mistakes_are_named_at_once(tmp_path):
@@ -134,12 +165,16 @@ def test_defaults_are_read_as_python_reads_them(tmp_path):
         Notebook(write_notebook(tmp_path / "n.ipynb", defaults="a = max(1, 2)"))
 
 
+@pytest.fixture(scope="module")
+def plain(tmp_path_factory):
+    return plan.load(write_lab(tmp_path_factory.mktemp("lab")))[0]
+
+
 @given(
     st.lists(st.text(), min_size=1, max_size=4, unique=True), st.sets(st.integers(), min_size=1, max_size=3)
 )
-def test_each_combination_gets_its_own_safe_folder(tmp_path_factory, names, ks):
-    (experiment,) = plan.load(write_lab(tmp_path_factory.mktemp("lab")))
-    experiment.grid.update(name=names, k=list(ks))
+def test_each_combination_gets_its_own_safe_folder(plain, names, ks):
+    experiment = replace(plain, grid={"name": names, "k": list(ks)})
     runs = [Run(experiment, point) for point in experiment.points()]
     assert [(run.point["name"], run.point["k"]) for run in runs] == list(itertools.product(names, ks))
     assert len({run.folder.casefold() for run in runs}) == len(runs)

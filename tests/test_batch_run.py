@@ -12,14 +12,12 @@ from urllib.parse import unquote
 import nbformat
 import pytest
 from bs4 import BeautifulSoup
-from labs import results, started, write_lab, write_notebook
+from labs import TOKEN, results, write_lab, write_notebook
 
 import kmlab
-from kmlab.batch import kernel, runner
+from kmlab.batch import kernel, runner, stamps
 from kmlab.batch.runner import run_batch
 from kmlab.cli import main
-
-TOKEN = "import uuid\nkmlab.record(token=uuid.uuid4().hex)"  # differs whenever the notebook really runs
 
 
 def test_each_ingredient_reruns_and_nothing_else_does(tmp_path):
@@ -67,21 +65,18 @@ kmlab.record(read=open(data_path).read() + named + listed + helper.WORD)"""
     assert not reran()
 
 
-def test_a_change_to_kmlab_or_its_data_reruns(tmp_path):
-    package = tmp_path / "site" / "kmlab"
-    shutil.copytree(Path(kmlab.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__", "lab"))
-    shutil.copytree(kmlab.datasets.LAB / "data", package / "lab" / "data")
-    write_lab(tmp_path, TOKEN)
-    tokens = []
-    for changed in (None, None, "lloyd.py", "lab/data/four_clusters.txt"):
-        if changed:
-            (package / changed).write_bytes((package / changed).read_bytes() + b"\n")
-        with started(
-            "kmlab", "run", cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(package.parent)}
-        ) as run:
-            assert run.wait() == 0
-        tokens.append(results(tmp_path / "runs")[0]["token"])
-    assert tokens[0] == tokens[1] and len(set(tokens)) == 3
+@pytest.mark.parametrize("changed", ["lloyd.py", "pages/templates/base.html", "lab/data/shoppers.csv"])
+def test_a_change_to_kmlab_or_its_data_changes_what_runs_are_made_from(tmp_path, monkeypatch, changed):
+    shutil.copytree(stamps.PACKAGE, tmp_path / "kmlab", ignore=shutil.ignore_patterns("__pycache__", "lab"))
+    shutil.copytree(kmlab.datasets.LAB / "data", tmp_path / "kmlab/lab/data")
+    before = stamps.software()
+    monkeypatch.setattr(stamps, "PACKAGE", tmp_path / "kmlab")
+    monkeypatch.setattr(
+        stamps, "BUNDLED", [tmp_path / "kmlab/lab/data" / Path(f).name for f in stamps.BUNDLED]
+    )
+    assert stamps.software() == before
+    (tmp_path / "kmlab" / changed).write_bytes((tmp_path / "kmlab" / changed).read_bytes() + b"\n")
+    assert stamps.software() != before
 
 
 def test_a_run_during_which_kmlab_changed_is_not_reused(tmp_path, monkeypatch):
@@ -89,35 +84,42 @@ def test_a_run_during_which_kmlab_changed_is_not_reused(tmp_path, monkeypatch):
     edits = [original | {"code": "edited"}, original]
     monkeypatch.setattr(runner, "software", lambda: edits.pop() if edits else original)
     assert [run_batch(path, tmp_path / "out").ran for _ in range(3)] == [1, 1, 0]
+    edits.append(original | {"code": "edited"})
+    assert run_batch(path, tmp_path / "out").ran == 1
 
 
 def test_failures_are_reported_stop_nothing_and_are_never_reused(tmp_path, capsys):
     code = """import os, sys, time
 if name == "raises": 1 / 0
 if name == "dies": os._exit(1)
-if name == "reads": open("../experiments" + ".yaml")
+if name == "magic": get_ipython().run_line_magic("nosuch", "")
+if name == "asserts": assert not name
 if name != "silent": kmlab.record(x=1)
 if name == "exits": sys.exit(0)"""
-    path = write_lab(tmp_path, code, settings="grid: {name: [raises, dies, reads, silent, exits, fine]}")
+    path = write_lab(tmp_path, code, settings="grid: {name: [raises, dies, magic, asserts, exits, silent]}")
     write_notebook(tmp_path / "hangs.ipynb", "while True: pass")
     write_notebook(tmp_path / "slow.ipynb", *["import time; time.sleep(0.5)"] * 8, TOKEN)
     path.write_text(path.read_text() + "  h: {notebook: hangs.ipynb, timeout: 3}\n")
     path.write_text(path.read_text() + "  s: {notebook: slow.ipynb, timeout: 3}\n")
     out = tmp_path / "out"
     assert main(["run", str(path), "--out", str(out), "--jobs", "8"]) == 1
-    expected = ["cell 4: ZeroDivisionError", "cell 4: the kernel died", "under 'inputs'", "never called"]
-    expected += ["cell 4: SystemExit", "", "time limit of 3 s", "time limit of 3 s"]
+    expected = [
+        "cell 4: ZeroDivisionError",
+        "cell 4: the kernel died",
+        "cell 4: UsageError: Line magic function `%nosuch` not found",
+    ]
+    expected += ["cell 4: AssertionError", "cell 4: SystemExit", "", "time limit of 3 s", "time limit of 3 s"]
     printed, index = capsys.readouterr().err, BeautifulSoup((out / "index.html").read_bytes(), "html.parser")
     for row, error in zip(results(out), expected, strict=True):
         assert row["status"] == ("failed" if error else "ok")
         assert error in row["error"] and error in printed and error in index.text
         assert (out / row["folder"] / "page.html").exists()
-    path.write_text(path.read_text().replace("dies, reads, silent, exits, ", ""))
+    path.write_text(path.read_text().replace("dies, magic, asserts, exits, ", ""))
     assert run_batch(path, out, only=["e"]) == (0, 1, 1)
     assert [row["experiment"] for row in results(out)] == ["e", "e", "h", "s"]
 
 
-@pytest.mark.parametrize("can_fork", [kernel.CAN_FORK, False])
+@pytest.mark.parametrize("can_fork", sorted({kernel.CAN_FORK, False}))
 def test_kernels_are_clean_and_belong_to_this_interpreter(tmp_path, monkeypatch, can_fork):
     monkeypatch.setattr(kernel, "CAN_FORK", can_fork)
     if not can_fork:
@@ -201,35 +203,103 @@ def test_only_its_own_files_are_replaced_or_removed(tmp_path):
     assert sorted(file.name for file in files.iterdir()) == ["2.txt", "notes.txt"]
 
 
-def test_a_lab_and_runs_stored_in_format_1_are_still_read(tmp_path, monkeypatch):
-    stored = json.loads((Path(__file__).parent / "data" / "runs_format1.json").read_text())
-    for name, text in stored["files"].items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_bytes(text.encode())
-    monkeypatch.setattr(runner, "software", lambda: stored["software"])
-    assert run_batch(tmp_path / "experiments.yaml", tmp_path / "runs") == (0, 2, 0)
-    assert [(row["k"], row["square"]) for row in results(tmp_path / "runs")] == [("2", "4"), ("3", "9")]
-    (tmp_path / "runs/.kmlab-runs.json").write_text('{"format": 999}')
+def test_notes_in_a_runs_notebook_outlast_a_rerun(tmp_path, capsys):
+    path, out = write_lab(tmp_path, TOKEN), tmp_path / "out"
+    run_batch(path, out)
+    folder = out / results(out)[0]["folder"]
+    noted = (folder / "notebook.ipynb").read_bytes().replace(b"import uuid", b"# a comment")  # the same size
+    (folder / "notebook.ipynb").write_bytes(noted)
+    assert run_batch(path, out) == (0, 1, 0)
+    for _ in range(2):
+        run_batch(path, out, force=True)
+    assert [file.read_bytes() for file in folder.glob("*edited*")] == [noted]
+    assert "notebook.edited-1.ipynb" in capsys.readouterr().err
+
+
+def test_open_files_stop_nothing_and_lose_no_run(tmp_path, monkeypatch, capsys):
+    code = "open('t.csv', 'w').write(str(rate))"
+    path, out = write_lab(tmp_path, code, settings="grid: {k: [1, 2]}"), tmp_path / "out"
+    run_batch(path, out)
+    held = [out / "results.csv", out / results(out)[0]["folder"] / "files/t.csv"]
+    path.write_text(path.read_text() + "    parameters: {rate: 2}\n")
+    with monkeypatch.context() as patch, held[0].open("rb"), held[1].open("rb"):
+        if os.name != "nt":  # which alone refuses to replace an open file
+
+            def replace(draft, target):
+                if target in held and draft.name.endswith("draft"):
+                    raise PermissionError(errno.EACCES, "Access denied")
+                os.replace(draft, target)  # noqa: PTH105
+
+            patch.setattr(Path, "replace", replace)
+        assert run_batch(path, out) == (1, 0, 1)
+    printed = capsys.readouterr().err
+    assert "results.csv is open" in printed and "t.csv: " in printed
+    assert "e,2,2.0" in (out / "results-new.csv").read_text()
+    assert run_batch(path, out) == (1, 1, 0)
+    assert [row["rate"] for row in results(out)] == ["2.0"] * 2 and not (out / "results-new.csv").exists()
+
+
+def test_a_lab_and_runs_of_format_1_open_whole(tmp_path):
+    """The archive holds what the first release wrote, and a note in one of its notebooks."""
+    shutil.unpack_archive(Path(__file__).parent / "data" / "lab_format1.zip", tmp_path)
+    path, out = tmp_path / "experiments.yaml", tmp_path / "runs"
+    table = results(out)
+    stored = {file: file.read_bytes() for file in out.glob("e/**/*.*")}
+    assert run_batch(path, out, only=["other"]) == (1, 0, 0)
+    assert stored == {file: file.read_bytes() for file in out.glob("e/**/*.*")}
+    index = BeautifulSoup((out / "index.html").read_bytes(), "html.parser")
+    assert index.text.count(table[0]["read"]) == 2 and "2 out of date" in index.text
+    assert all(f"{row['folder']}/page.html" in _links(index) for row in table)
+    assert run_batch(path, out) == (2, 1, 0)
+    assert results(out) == table
+    assert [b"My note" in file.read_bytes() for file in out.rglob("*edited*")] == [True]
+    assert all(file.read_bytes() == old for file, old in stored.items() if file.parent.name == "files")
+    (out / ".kmlab-runs.json").write_text('{"format": 999}')
     with pytest.raises(ValueError, match="newer kmlab"):
-        run_batch(tmp_path / "experiments.yaml", tmp_path / "runs")
+        run_batch(path, out)
 
 
+def test_the_runs_are_a_site_that_names_no_folder_of_this_machine(tmp_path):
+    def lesson(name, text, code):
+        notebook = nbformat.read(write_notebook(tmp_path / f"lab/{name}.ipynb", code), 4)
+        notebook.cells.append(nbformat.v4.new_markdown_cell(text))
+        nbformat.write(notebook, tmp_path / f"lab/{name}.ipynb")
+
+    def leads(row):
+        page = out / row["folder"] / "page.html"
+        links = BeautifulSoup(page.read_bytes(), "html.parser").select("a[href^='.']")
+        return {
+            a.text: os.path.relpath(page.parent / unquote(a["href"]), out).replace(os.sep, "/") for a in links
+        }
+
+    film = "{FILM: '<script>play()</script>' * len(os.environ[FILMS_WANTED]), 'image/png': 'AAAA'}"
+    lesson(
+        "one", "[on](b%20c.ipynb#End)", f"import os\nfrom kmlab.recording import *\ndisplay({film}, raw=True)"
+    )
+    lesson("b c", "[back](./one.ipynb) [off](no.ipynb)", "import os; print(os.getcwd()); kmlab.kmeans([], 1)")
+    path, out = tmp_path / "lab/experiments.yaml", tmp_path / "lab/runs"
+    path.write_text("experiments:\n  a: {notebook: one.ipynb, grid: {k: [2, 3]}}\n")
+    run_batch(path, out)
+    assert leads(results(out)[0]) == {"All lessons": "index.html"}
+    path.write_text(path.read_text() + "  b: {notebook: b c.ipynb}\n")
+    assert run_batch(path, out) == (0, 2, 1)
+    first, usual, last = results(out)
+    page = f"{last['folder']}/page.html"
+    assert leads(first) == {"All lessons": "index.html", "Next lesson": page, "on": f"{page}#End"}
+    assert leads(last) == {"All lessons": "index.html", "back": f"{usual['folder']}/page.html"}
+    assert b"<script>play()" in (out / first["folder"] / "page.html").read_bytes()
+    assert b"film+html" not in (out / first["folder"] / "notebook.ipynb").read_bytes()
+    for file in filter(Path.is_file, out.rglob("*")):
+        text = file.read_text("utf-8", "ignore").replace("\\\\", "\\")
+        for folder in (tmp_path, sys.prefix, Path(kmlab.__file__).parent, Path.home() / "x"):
+            assert str(folder).removesuffix("x") not in text, file
+
+
+@pytest.mark.skipif(not kernel.CAN_FORK, reason="only Linux has a fork server")
 def test_the_fork_servers_warm_up_works_and_imports_no_backend():
     """The server hides a failure here. A backend that is loaded before IPython shows no figures."""
     code = "import sys, kmlab.batch.forkserver as server; server.warm_up(); print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], check=True, capture_output=True, text=True
     ).stdout.split()
-    assert "kmlab.trials" in loaded and not {"ipympl", "matplotlib_inline.backend_inline"} & set(loaded)
-
-
-@pytest.mark.parametrize("name", ["four_clusters.txt", "shoppers.csv"])
-def test_a_change_to_bundled_data_makes_runs_stale(tmp_path, monkeypatch, name):
-    from kmlab.batch import run
-
-    monkeypatch.setattr(run, "LAB", tmp_path)
-    (tmp_path / "data").mkdir()
-    (tmp_path / "data" / name).write_text("1")
-    before = run.software()
-    (tmp_path / "data" / name).write_text("2")
-    assert run.software() != before
+    assert "kmlab.trials" in loaded and not any("backend_inline" in name for name in loaded)

@@ -2,53 +2,51 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
-from statistics import fmean
+from collections.abc import Iterable
+from statistics import mean, stdev
 from typing import Any
 
+from ..plots.colors import COLORS
 from .run import Run, as_text
 
-COLORS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]  # Okabe and Ito's
 MAX_TICKS = 7
 
-Rows = list[tuple[Run, dict[str, Any]]]
+
+def spread(values: Iterable[float]) -> tuple[float, float]:
+    """The mean and the standard deviation."""
+    values = list(values)
+    return mean(values), stdev(values) if values[1:] else 0
 
 
-def charts(grid: dict[str, list[Any]], rows: Rows, results: list[str]) -> Iterator[dict[str, Any]]:
-    """A chart for each swept parameter and each numeric result that varies. Positions run from 0 to 1."""
-    swept = {name: values for name, values in grid.items() if len(values) > 1}
-    for result in results:
-        heights = {run: found[result] for run, found in rows if isinstance(found.get(result), int | float)}
-        if len(set(heights.values())) < 2:
-            continue
-        y_ticks = _round_ticks(min(heights.values()), max(heights.values()))
-        low, span = y_ticks[0], y_ticks[-1] - y_ticks[0]
-        for parameter, values in swept.items():
-            numeric = all(type(value) in (int, float) for value in values)
-            texts = [as_text(value) for value in (sorted(values) if numeric else values)]
-            x = {text: (place + 0.5) / len(texts) for place, text in enumerate(texts)}
-            few = [
-                name for name in swept if name not in (parameter, "seed") and len(swept[name]) <= len(COLORS)
-            ]
-            series: dict[str, dict[float, list]] = defaultdict(lambda: defaultdict(list))
-            for run, height in heights.items():
-                name, at = "", x[as_text(run.point[parameter])]
-                if few:  # colours stand side by side, or the last would hide the others
-                    value, among = run.point[few[0]], swept[few[0]]
-                    name = f"{few[0]}={as_text(value)}"
-                    at += ((among.index(value) + 0.5) / len(among) - 0.5) * 0.4 / len(x)
-                series[name][at].append(((height - low) / span, height, run))
-            yield {
-                "title": f"{result} against {parameter}",
-                "x_ticks": list(x.items())[:: math.ceil(len(x) / MAX_TICKS) if numeric or len(x) > 12 else 1],
-                "y_ticks": [(f"{tick:.7g}", (tick - low) / span) for tick in y_ticks],
-                "joined": numeric and parameter != "seed",
-                "radius": 4 if len(heights) <= 50 else 2,
-                "series": [
-                    (name, color, dots, [(at, fmean(y for y, *_ in dots[at])) for at in sorted(dots)])
-                    for (name, dots), color in zip(series.items(), COLORS, strict=False)
-                ],
-            }
+def chart(heights: dict[Run, float], across: str) -> dict[str, Any]:
+    """One result against one parameter, or with none over the seeds alone. Positions run from 0 to 1."""
+    values = [run.parameters[across] if across else "seeds" for run in heights]
+    numeric = all(type(value) in (int, float) for value in values)
+    ticks = list(dict.fromkeys(map(as_text, sorted(values) if numeric else values)))
+    colored = len({run.setting(without=across) for run in heights}) <= len(COLORS)
+    series: dict[str, dict[int, list[Run]]] = defaultdict(lambda: defaultdict(list))
+    for run, value in zip(heights, values, strict=True):
+        series[run.setting(without=across) if colored else ""][ticks.index(as_text(value))].append(run)
+    width = 0.6 / len(ticks) / len(series)  # colours, and seeds within them, stand side by side
+    drawn, ends = [], list(heights.values())
+    for order, (name, stacks) in enumerate(series.items()):
+        dots, means = [], []
+        for tick, runs in sorted(stacks.items()):
+            left = (tick + 0.2) / len(ticks) + order * width
+            dots += [(left + (n + 0.5) / len(runs) * width, heights[run], run) for n, run in enumerate(runs)]
+            middle, deviation = spread(map(heights.__getitem__, runs))
+            deviation *= colored  # or it would not be the seeds' alone
+            means.append((left + width / 2, middle, deviation))
+            ends += [middle - deviation, middle + deviation]
+        drawn.append((name, COLORS[order], dots, means))
+    every = math.ceil(len(ticks) / MAX_TICKS) if numeric or len(ticks) > 12 else 1
+    x_ticks = [(text, (place + 0.5) / len(ticks)) for place, text in enumerate(ticks)][::every]
+    return {
+        "x_ticks": x_ticks,
+        "y_ticks": _round_ticks(min(ends), max(ends)),
+        "joined": numeric,
+        "series": drawn,
+    }
 
 
 def _round_ticks(low: float, high: float) -> list[float]:

@@ -27,28 +27,32 @@ class Executed(NamedTuple):
 def execute(
     source: Path | Mapping[str, Any],
     parameters: Mapping[str, Any] | None = None,
-    *,
     cwd: Path | None = None,
     timeout: float | None = None,
     kernels: Kernels | None = None,
+    prelude: str = "",
 ) -> Executed:
-    """Run a notebook, given as a file or as its JSON, for at most `timeout` seconds in all."""
+    """Run `prelude` unseen, then a notebook (a file or its JSON) for at most `timeout` seconds in all."""
     if isinstance(source, Path):
         cwd, notebook = cwd or source.parent, nbformat.read(source, as_version=4)
     else:
         notebook = nbformat.from_dict(source)
-    started: dict[str, Any] = {"notebook": notebook}
-    cell_number = 0
+    cell_number, deadline, cause = 0, 0.0, ""
 
-    def on_start(notebook: nbformat.NotebookNode) -> None:
-        started.update(notebook=notebook, time=time.monotonic())  # papermill's copy, which it fills in
+    def on_start(**started: Any) -> None:
+        nonlocal notebook, deadline
+        notebook, deadline = started["notebook"], time.monotonic() + (timeout or 0)  # papermill's copy
 
     def seconds_left(cell: nbformat.NotebookNode) -> float | None:
         nonlocal cell_number
         cell_number += 1
-        return max(0.001, started["time"] + timeout - time.monotonic()) if timeout else None
+        return max(0.001, deadline - time.monotonic()) if timeout else None
 
-    error = None
+    def on_error(execute_reply: dict[str, Any], **_: Any) -> None:
+        """papermill loses the cause of an error that has no traceback, and counts `sys.exit(0)` a success."""
+        nonlocal cause
+        cause = cause or "{ename}: {evalue}".format(**execute_reply["content"]).removesuffix(": ")
+
     with (
         nullcontext(kernels) if kernels else closing(Kernels()) as kernels,
         kernels.manager_class() as manager,
@@ -65,20 +69,25 @@ def execute(
                 shutdown_kernel="immediate",
                 resources={"metadata": {"path": str((cwd or Path()).resolve())}},
                 on_notebook_start=on_start,
+                on_cell_error=on_error,
+                extra_arguments=[f"--IPKernelApp.code_to_run={prelude}"],
+                store_widget_state=False,
                 timeout_func=seconds_left,
                 iopub_timeout=60,
                 record_timing=False,
             )
         except papermill.PapermillExecutionError as failure:
-            error = f"cell {failure.exec_count}: {failure.ename}: {failure.evalue}"
+            cause = cause or f"{failure.ename}: {failure.evalue}"
         except CellTimeoutError:
-            error = f"cell {cell_number}: still running at the time limit of {timeout:g} s"
+            cause = f"still running at the time limit of {timeout:g} s"
         except DeadKernelError:
-            error = f"cell {cell_number}: the kernel died"
-    for cell in started["notebook"].cells:
+            cause = "the kernel died, from a crash or for lack of memory"
+    for cell in notebook.cells:
         if cell.cell_type == "code":
             cell.outputs = list(_join_streams(cell.outputs))
-    return Executed(started["notebook"], error)
+            for output in cell.outputs:  # a widget has died with its kernel, and would hide its picture
+                output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
+    return Executed(notebook, f"cell {cell_number}: {cause}" if cause else None)
 
 
 def _join_streams(outputs: list[nbformat.NotebookNode]) -> Iterator[nbformat.NotebookNode]:

@@ -13,6 +13,7 @@ import shutil
 import signal
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 import ipykernel.debugger  # noqa: F401 - every kernel imports it as it starts
 import numpy as np
@@ -20,6 +21,7 @@ import psutil
 from ipykernel.kernelapp import IPKernelApp
 
 import kmlab
+import kmlab.batch.watch
 
 
 def warm_up() -> None:
@@ -40,6 +42,8 @@ def become_kernel(arguments: list[str], cwd: str) -> None:
     os.chdir(cwd)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     np.random.seed()  # noqa: NPY002 - or every kernel would draw the same "random" numbers
+    if "matplotlib" in sys.modules and Path("matplotlibrc").is_file():  # read on import, which has been
+        sys.modules["matplotlib"].rc_file("matplotlibrc")
     sys.argv[1:] = arguments
     sys.path.insert(0, "")  # the notebook's folder, which -P kept out of the server's path
     IPKernelApp.launch_instance(arguments, parent_handle=os.getppid())

@@ -29,12 +29,12 @@ class Kernels:
     With `fork` they come from `forkserver`; with `warm` as well, it first loads what the lab's notebooks use.
     """
 
-    def __init__(self, threads: int = 0, fork: bool = False, warm: bool = False) -> None:
-        self.env = {**os.environ, "MPLBACKEND": "module://matplotlib_inline.backend_inline"}
+    def __init__(self, threads: int = 0, fork: bool = False, warm: bool = False, env: Any = ()) -> None:
+        self.env = os.environ | dict(env, MPLBACKEND="module://matplotlib_inline.backend_inline")
         for name in THREAD_VARIABLES if threads else []:
             if not (self.env.get(name, "").isdecimal() and 0 < int(self.env[name]) < threads):
                 self.env[name] = str(threads)
-        self.folder = tempfile.mkdtemp(prefix="kmlab-")
+        self.folder = os.path.realpath(tempfile.mkdtemp(prefix="kmlab-"))
         self.closed = False
         self._running: set[_Provisioner] = set()
         self._lock = threading.Lock()
@@ -53,9 +53,6 @@ class Kernels:
             with self._lock:
                 self.server.communicate()
         shutil.rmtree(self.folder, ignore_errors=True)
-
-    def scratch(self) -> tempfile.TemporaryDirectory[str]:
-        return tempfile.TemporaryDirectory(dir=self.folder, prefix="", ignore_cleanup_errors=True)
 
     def fork(self, arguments: list[str], cwd: str) -> "_Forked":
         with self._lock, suppress(BrokenPipeError, ValueError):
@@ -79,7 +76,7 @@ class Kernels:
                 provisioner.parent, provisioner.kernel_spec = self, self.kernel_spec
                 self.provisioner = provisioner
 
-        with self.scratch() as folder:
+        with tempfile.TemporaryDirectory(dir=self.folder, prefix="", ignore_cleanup_errors=True) as folder:
             self._running.add(provisioner)
             try:
                 yield Manager

@@ -1,17 +1,15 @@
 """What a batch needs to know about a notebook before running it."""
 
 import ast
-import hashlib
 import json
-import os
-import re
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from .stamps import digest
+
 
 class Notebook:
-    """A notebook's source, parameters and files. It is read as JSON: nbformat takes a second to import."""
+    """A notebook's source and parameters. It is read as JSON: nbformat takes a second to import."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -29,8 +27,7 @@ class Notebook:
             ]
         except (ValueError, KeyError, TypeError, AttributeError):
             raise ValueError(f"{path.name} is not a Jupyter notebook") from None
-        self.digest = hashlib.sha256(json.dumps(content).encode()).hexdigest()
-        self.code = "\n".join(source for kind, source, *_ in content if kind == "code")
+        self.digest = digest(content)
         self.defaults = self._defaults(next((s for _, s, tags, _ in content if "parameters" in tags), ""))
 
     def _defaults(self, cell: str) -> dict[str, Any]:
@@ -47,27 +44,3 @@ class Notebook:
             raise ValueError(
                 f"the parameters cell of {self.path.name} may hold only name = literal"
             ) from None
-
-    def files(self) -> dict[str, Path]:
-        """The files that the code names in quotes, and the modules it imports from its own folder."""
-        folder = self.path.parent
-        found: dict[str, Path] = {}
-        patterns = re.findall(r"""["']([^"'\n]{0,250}\.\w+)(?=["'])""", self.code)
-        for module in re.findall(r"^[ \t]*(?:from|import) +(\w+)", self.code, re.MULTILINE):
-            if (folder / f"{module}.py").is_file() or (folder / module / "__init__.py").is_file():
-                patterns += ["*.py", f"{module}/**/*.py"]
-        for pattern in patterns:
-            with suppress(OSError, ValueError, RuntimeError):  # most text is no file's name
-                found |= self.find(pattern, folder)
-        return found
-
-    def find(self, pattern: str, folder: Path) -> dict[str, Path]:
-        """The files that `pattern` names from `folder`, each under the path that the notebook sees."""
-        typed = Path(pattern).expanduser()
-        base, relative = folder / typed.anchor, typed.relative_to(typed.anchor)
-        matches = base.glob(str(relative)) if "*" in pattern else [base / relative]
-        files = [file for match in matches for file in (match, *match.rglob("*")) if file.is_file()]
-        return {
-            (file if typed.is_absolute() else Path(os.path.relpath(file, self.path.parent))).as_posix(): file
-            for file in sorted(files)
-        }

@@ -9,6 +9,7 @@ import os
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +20,8 @@ from .notebook import Notebook
 
 MAX_RUNS = 10_000
 MAX_FILE_BYTES = 250_000
-TIMEOUT = 600.0
-KEYS = {"notebook": "", "description": "", "parameters": {}, "grid": {}, "inputs": [""], "timeout": TIMEOUT}
+KEYS: dict[str, Any] = {"notebook": "", "description": "", "timeout": 600.0}
+KEYS |= {"parameters": {}, "grid": {}, "cases": [{}], "inputs": [""]}
 KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text", list: "a list"}
 YES_NO = {"yes": True, "on": True, "no": False, "off": False}
 
@@ -32,14 +33,18 @@ class Experiment:
     notebook: Notebook
     parameters: dict[str, Any]
     grid: dict[str, list[Any]]
-    inputs: dict[str, Path]  # by the path that the notebook sees
+    cases: list[dict[str, Any]]
+    inputs: list[Path]
     timeout: float
     home: Path  # the folder of experiments.yaml
 
     def points(self) -> list[dict[str, Any]]:
-        return [
-            dict(zip(self.grid, values, strict=True)) for values in itertools.product(*self.grid.values())
-        ]
+        combinations = itertools.product(self.cases, *self.grid.values())
+        return [case | dict(zip(self.grid, values, strict=True)) for case, *values in combinations]
+
+    @functools.cached_property
+    def swept(self) -> list[str]:
+        return list(dict.fromkeys(itertools.chain(*self.cases, self.grid)))
 
 
 def load(path: Path) -> list[Experiment]:
@@ -48,7 +53,8 @@ def load(path: Path) -> list[Experiment]:
     experiments = reader.experiments()
     if reader.problems:
         raise ValueError("\n".join(reader.problems[:20]))
-    if (count := sum(math.prod(map(len, each.grid.values())) for each in experiments)) > MAX_RUNS:
+    count = sum(math.prod(map(len, [each.cases, *each.grid.values()])) for each in experiments)
+    if count > MAX_RUNS:
         raise ValueError(f"{path}: the grids make {count:,} runs, and the limit is {MAX_RUNS:,}")
     return experiments
 
@@ -81,8 +87,26 @@ def like(value: Any, default: Any) -> Any:
             return float(value)
         case int(), int() | float() if value % 1 == 0:
             return int(value)
+        case 0 | 1, float() if math.isfinite(value):  # these two stand for shares and rates as well
+            return value
+        case int(), float():
+            raise ValueError(f"expected a whole number, not {value}; a default of {default}.0 would allow it")
     expected = KINDS.get(type(default), "name: value pairs")
     raise ValueError(f"expected {expected}, not {json.dumps(value, ensure_ascii=False)[:60]}")
+
+
+def _values(typed: Any) -> list[Any]:
+    """A grid's values, from a list or from a range that holds both its ends."""
+    match typed:
+        case [_, *_]:
+            return typed
+        case {"from": first, "to": last, **rest} if rest.keys() <= {"step"}:
+            first, last, step = (Fraction(str(like(end, 0.0))) for end in (first, last, rest.get("step", 1)))
+            if not (step and 0 <= (last - first) / step < MAX_RUNS):
+                raise ValueError(f"expected a range of 1 to {MAX_RUNS:,} values")
+            values = [first + count * step for count in range((last - first) // step + 1)]
+            return [int(value) if value % 1 == 0 else float(value) for value in values]
+    raise ValueError("expected a list of values, such as [3, 4], or a range, such as {from: 0, to: 9}")
 
 
 def _parse(path: Path) -> tuple[Any, Any]:
@@ -111,7 +135,7 @@ def _parse(path: Path) -> tuple[Any, Any]:
 
 class _Reader:
     def __init__(self, path: Path) -> None:
-        self.path, self.home = path, path.absolute().parent
+        self.path, self.home = path, path.absolute().parent.resolve()
         self.top, self.tree = _parse(path)
         self.problems: list[str] = []
 
@@ -155,33 +179,44 @@ class _Reader:
             if not settings["notebook"]:
                 raise ValueError("expected 'notebook:' and a path")
             notebook = Notebook(self.file(settings["notebook"], "notebook"))
-            inputs, parameters, grid = notebook.files(), settings["parameters"].copy(), {}
+            inputs, parameters, cases, grid = [], {}, [], {}
             for pattern in settings["inputs"]:
                 with at("inputs"):
-                    if not (found := notebook.find(pattern.replace("\\", "/"), self.home)):
-                        raise ValueError(f"no file matches {pattern!r}")
-                    inputs |= found
-            for key, value in parameters.items():
+                    inputs += self.matches(pattern)
+            for key, value in settings["parameters"].items():
                 with at("parameters", key):
                     parameters[key] = self.value(notebook, key, value)
+            for case in settings["cases"] or [{}]:
+                with at("cases"):
+                    cases.append({key: self.value(notebook, key, value) for key, value in case.items()})
+                    if cases[-1] in cases[:-1]:
+                        raise ValueError("a case is listed twice")
             for key, values in settings["grid"].items():
                 with at("grid", key):
                     require_known(key, notebook.defaults, "parameter")
-                    if key in parameters:
-                        raise ValueError("it is under 'parameters' too")
-                    if not (isinstance(values, list) and values):
-                        raise ValueError("expected a list of values, such as [3, 4]")
-                    grid[key] = [self.value(notebook, key, value) for value in values]
-                    if len({json.dumps(value, sort_keys=True) for value in grid[key]}) < len(values):
+                    if key in parameters or any(key in case for case in cases):
+                        raise ValueError(
+                            f"it is under '{'parameters' if key in parameters else 'cases'}' too"
+                        )
+                    grid[key] = [self.value(notebook, key, value) for value in _values(values)]
+                    if len({json.dumps(value, sort_keys=True) for value in grid[key]}) < len(grid[key]):
                         raise ValueError("a value is listed twice")
             description, timeout = settings["description"], settings["timeout"]
-            yield Experiment(name, description, notebook, parameters, grid, inputs, timeout, self.home)
+            yield Experiment(name, description, notebook, parameters, grid, cases, inputs, timeout, self.home)
 
     def value(self, notebook: Notebook, name: str, value: Any) -> Any:
         require_known(name, notebook.defaults, "parameter")
-        if name == "data_path" and value is not None:
-            self.file(like(value, ""), "file")
+        if name == "data_path" and value is not None and not locate(like(value, ""), self.home).is_dir():
+            self.file(value, "file")
         return like(value, notebook.defaults[name])
+
+    def matches(self, pattern: str) -> list[Path]:
+        typed = locate(pattern, Path())
+        base, rest = self.home / typed.anchor, typed.relative_to(typed.anchor)
+        found = base.glob(str(rest)) if "*" in pattern else [base / rest]
+        if not (found := sorted(filter(Path.exists, found))):
+            raise ValueError(f"no file matches {pattern!r}")
+        return found
 
     def file(self, typed: str, kind: str) -> Path:
         if not (path := locate(typed, self.home)).is_file():

@@ -8,7 +8,6 @@ from ..pages.files import write_whole
 from .execute import execute
 from .notebook import Notebook
 
-WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python", "pygments_lexer": "ipython3"},
@@ -28,7 +27,5 @@ def refresh(path: Path) -> str | None:
     for cell in notebook.cells:
         noise = ("papermill", "execution", "collapsed", "scrolled", "trusted")
         cell.metadata = {key: value for key, value in cell.metadata.items() if key not in noise and value}
-        for output in cell.get("outputs", []):
-            output.get("data", {}).pop(WIDGET_VIEW, None)  # a random id of a widget that died with the kernel
     write_whole({path: (nbformat.writes(notebook) + "\n").encode()})
     return None

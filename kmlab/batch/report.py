@@ -3,51 +3,91 @@
 import csv
 import io
 import itertools
+import os
+import sys
+from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from zlib import crc32
+from urllib.parse import quote
 
 from ..pages.files import write_whole
+from ..pages.links import NEXT
 from ..pages.templates import render
-from .chart import charts
+from .chart import chart, spread
 from .plan import Experiment
-from .run import Run, as_text
-from .store import Record
+from .run import SEEDS, Run, as_text
+from .store import Record, link_page
 
 NOT_RUN: Record = {"status": "not run", "error": None, "results": {}, "claims": [], "files": {}}
+OUTDATED = "out of date"
 MAX_FIGURES = 4
 OWN_COLUMNS = ["experiment", "status", "error", "folder"]
 
 
-def write(out: Path, found: dict[Run, Record | None]) -> None:
-    records = {run: record or NOT_RUN for run, record in found.items()}
+def write(out: Path, records: dict[Run, Record]) -> None:
     groups = itertools.groupby(records.items(), key=lambda item: item[0].experiment)
-    sections = [_section(out, experiment, list(rows)) for experiment, rows in groups]
+    sections = [_section(experiment, dict(rows)) for experiment, rows in groups]
+    _link_lessons(out, records)
     index = render(
-        "index.html", title="kmlab runs", sections=sections, records=records.values(), brief=_brief
+        "index.html", title="kmlab runs", sections=sections, records=records, brief=_brief, spread=spread
     )
-    write_whole({out / "results.csv": _table(records), out / "index.html": index.encode()})
+    write_whole({out / "index.html": index.encode()})
+    table = _table({run: NOT_RUN if old["status"] == OUTDATED else old for run, old in records.items()})
+    usual, spare = out / "results.csv", out / "results-new.csv"
+    try:
+        write_whole({} if usual.exists() and usual.read_bytes() == table else {usual: table})
+    except PermissionError:
+        write_whole({spare: table})
+        print(f"{usual} is open in another program, so the table is in {spare.name}", file=sys.stderr)
+    else:
+        with suppress(PermissionError):
+            spare.unlink(missing_ok=True)
 
 
-def _section(out: Path, experiment: Experiment, rows: list[tuple[Run, Record]]) -> dict[str, Any]:
-    columns = list(dict.fromkeys(name for _, record in rows for name in record["results"]))
-    drawn = [run for run, record in rows if record["status"] == "ok" and "figure.png" in record["files"]]
-    # Runs with the same picture share one.
-    drawn = list({crc32((out / run.folder / "figure.png").read_bytes()): run for run in drawn}.values())
-    spread = {step * (len(drawn) - 1) // (MAX_FIGURES - 1) for step in range(MAX_FIGURES)}
-    claims: dict[str, dict[str, list[Run]]] = {}
-    for run, record in rows:
+def _link_lessons(out: Path, records: dict[Run, Record]) -> None:
+    """A notebook's page is its run with the defaults, or else its first good one."""
+    pages = defaultdict(list)
+    for run in [run for run, record in records.items() if "page.html" in record["files"]]:
+        pages[run.cwd / run.experiment.notebook.path.name].append(run)
+    lessons = {}
+    for path, runs in pages.items():
+        best = min(runs, key=lambda run: (records[run]["status"] != "ok", not run.has_defaults))
+        lessons[path] = f"../../{quote(best.folder)}/page.html"
+    for (path, runs), following in itertools.zip_longest(pages.items(), list(lessons.values())[1:]):
+        near = {to: page for to, page in lessons.items() if to.drive == path.drive}
+        links = {Path(os.path.relpath(to, path.parent)).as_posix(): page for to, page in near.items()}
+        for run in [run for run in runs if records[run]["status"] != OUTDATED]:
+            link_page(out / run.folder, records[run], links | ({NEXT: following} if following else {}))
+
+
+def _section(experiment: Experiment, rows: dict[Run, Record]) -> dict[str, Any]:
+    good = {run: record for run, record in rows.items() if record["status"] == "ok"}
+    pictures = {record["checksums"].get("figure.png"): run for run, record in good.items()}
+    drawn = [run for checksum, run in pictures.items() if checksum]  # runs with the same picture share one
+    steps = {step * (len(drawn) - 1) // (MAX_FIGURES - 1) for step in range(MAX_FIGURES)}
+    claims: dict[str, dict[str, list[Run]]] = defaultdict(lambda: defaultdict(list))
+    numbers: dict[str, dict[Run, float]] = defaultdict(dict)
+    settings: dict[str, list[Run]] = defaultdict(list)
+    for run, record in good.items():
+        settings[run.setting()].append(run)
         for claim in record["claims"]:
-            claims.setdefault(as_text(claim["says"]), {}).setdefault(as_text(claim["measured"]), []).append(
-                run
-            )
+            claims[as_text(claim["says"])][as_text(claim["measured"])].append(run)
+        for name, value in record["results"].items():
+            if isinstance(value, int | float):
+                numbers[name][run] = value
+    varied = {name: heights for name, heights in numbers.items() if len(set(heights.values())) > 1}
+    swept = [name for name in experiment.swept if len({as_text(run.parameters[name]) for run in good}) > 1]
+    axes = [name for name in swept if name not in SEEDS] or [""]
     return {
         "experiment": experiment,
-        "rows": rows,
-        "columns": columns,
+        "rows": rows.items(),
+        "columns": list(dict.fromkeys(name for record in rows.values() for name in record["results"])),
         "claims": claims,
-        "pictured": [drawn[at] for at in sorted(spread)] if drawn else [],
-        "charts": charts(experiment.grid, [(run, record["results"]) for run, record in rows], columns),
+        "pictured": [drawn[at] for at in sorted(steps)] if drawn else [],
+        "charts": [(name, axis, chart(varied[name], axis)) for name in varied for axis in axes],
+        "numbers": numbers,
+        "over_seeds": settings if len(settings) < len(good) else {},
     }
 
 
@@ -58,12 +98,7 @@ def _table(records: dict[Run, Record]) -> bytes:
     for run, record in records.items():
         parameters = _apart(run.parameters, OWN_COLUMNS, "parameter_")
         results = _apart(record["results"], [*OWN_COLUMNS, *parameters], "result_")
-        own = [
-            run.experiment.name,
-            record["status"],
-            record["error"],
-            run.folder if record["files"] else None,
-        ]
+        own = [run.experiment.name, record["status"], record["error"], run.folder if record["files"] else ""]
         rows.append(parameters | results | dict(zip(OWN_COLUMNS, own, strict=True)))
         parameter_columns |= parameters
         result_columns |= results
@@ -72,9 +107,8 @@ def _table(records: dict[Run, Record]) -> bytes:
     csv.writer(text).writerows(
         map(_cell, line) for line in [columns, *(map(row.get, columns) for row in rows)]
     )
-    return text.getvalue().encode(
-        "utf-8" if text.getvalue().isascii() else "utf-8-sig"
-    )  # Excel needs the BOM
+    encoding = "utf-8" if text.getvalue().isascii() else "utf-8-sig"  # Excel needs the BOM
+    return text.getvalue().encode(encoding)
 
 
 def _apart(values: dict[str, Any], taken: list[str], prefix: str) -> dict[str, Any]:

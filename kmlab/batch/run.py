@@ -1,19 +1,17 @@
-"""One run of an experiment, and everything its result depends on."""
+"""One run of an experiment, and the files that its settings name."""
+# ruff: noqa: PTH110, PTH112, PTH113, PTH117
 
-import hashlib
 import json
 import os
-import platform
 import re
-from collections.abc import Callable
-from importlib.metadata import version
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..datasets import LAB
 from .plan import Experiment, locate
+from .stamps import digest
 
-LIBRARIES = ["kmlab", "matplotlib", "numba", "numpy", "pandas", "papermill", "scikit-learn", "scipy"]
+SEEDS = ("seed", "random_seed", "random_state")
 
 
 class Run:
@@ -22,52 +20,34 @@ class Run:
         self.label = ", ".join(f"{name}={as_text(value)}" for name, value in point.items())
         self.title = f"{experiment.name} ({self.label})" if point else experiment.name
         self.parameters = experiment.notebook.defaults | experiment.parameters | point
+        self.has_defaults = self.parameters == experiment.notebook.defaults
         # The digest tells apart names that differ only in case, punctuation or length.
         self.folder = f"{_slug(experiment.name)}/{_slug(self.label)}-{digest([experiment.name, point])[:10]}"
         self.injected = experiment.parameters | point
-        self.inputs = dict(experiment.inputs)
+        self.cwd = experiment.notebook.path.parent.resolve()
+        self.inputs = [os.path.realpath(path) for path in experiment.inputs]
         for name, value in self.injected.items():
-            if isinstance(value, str) and ("." in value or name == "data_path"):
-                self._add_if_file(name, value)
+            if isinstance(value, str) and self._is_path(name, value, path := locate(value, experiment.home)):
+                self.inputs.append(found := str(path.parent.resolve() / path.name))
+                with suppress(ValueError):  # no way leads to another drive
+                    self.injected[name] = Path(os.path.relpath(found, self.cwd)).as_posix()
 
-    def _add_if_file(self, name: str, typed: str) -> None:
-        if os.path.isfile(path := locate(typed, self.experiment.home)):  # noqa: PTH113 - never raises
-            stays = Path(typed).is_absolute() and name != "data_path"  # the notebook may write to it
-            self.injected[name] = typed if stays else f"inputs/{name}/{path.name}"
-            self.inputs[self.injected[name]] = path
+    def setting(self, without: str = "") -> str:
+        """The swept values that tell this run from others, seeds aside."""
+        names = (name for name in self.experiment.swept if name != without and name not in SEEDS)
+        return ", ".join(f"{name}={as_text(self.parameters[name])}" for name in names)
 
-    def ingredients(self, software: dict[str, Any], hash_input: Callable[[Path], str]) -> dict[str, Any]:
-        """While these stay the same, a finished run need not be repeated."""
-        return {
-            "notebook": self.experiment.notebook.digest,
-            "parameters": self.injected,
-            "inputs": {name: hash_input(path) for name, path in self.inputs.items()},
-            **software,
-        }
+    def _is_path(self, name: str, typed: str, path: Path) -> bool:
+        """Whether text is a way from the lab, which the notebook must be told from its own folder.
 
-
-def software() -> dict[str, Any]:
-    """A digest of kmlab's code and bundled data, and the versions of what it computes with."""
-    package = Path(__file__).parents[1]
-    code = {
-        file.relative_to(package).as_posix(): file
-        for file in package.rglob("*")
-        if file.suffix in (".py", ".html")
-    }
-    code |= {file.name: file for file in (LAB / "data").iterdir() if file.suffix in (".txt", ".csv")}
-    return {
-        "code": digest({name: hash_file(file) for name, file in code.items()}),
-        "versions": {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
-    }
-
-
-def digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
-
-
-def hash_file(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        A bare word, such as "data", may match by chance.
+        """
+        if name == "data_path" or os.path.isabs(typed):
+            return name == "data_path"
+        if os.path.isfile(path):
+            return "." in typed
+        meant = "/" in typed or name.lower().endswith(("path", "dir", "folder"))
+        return meant and os.path.isdir(path) and not os.path.exists(self.cwd / typed)
 
 
 def as_text(value: Any) -> str:

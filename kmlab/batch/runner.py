@@ -1,23 +1,21 @@
 """Run what is out of date, in parallel, and report on everything."""
 
-import functools
-import hashlib
 import sys
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Generator, Sequence
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
 from . import plan, report, store
-from .job import Job, Outcome
-from .kernel import Kernels
+from .job import Job, Outcome, Workshop
+from .lab import Lab, mirrored
 from .remote import Cluster
-from .run import Run, hash_file, software
-
-MAX_INPUT_BYTES = 2 * 10**9  # of one run, which holds them in memory
+from .run import Run
+from .stamps import digest, software
 
 
 class Summary(NamedTuple):
@@ -40,71 +38,90 @@ def run_batch(
         plan.require_known(name, [each.name for each in experiments], "experiment")
     runs = [Run(each, point) for each in experiments for point in each.points()]
     chosen = [run for run in runs if not only or run.experiment.name in only]
-    for run in chosen:
-        if sum(file.stat().st_size for file in run.inputs.values()) > MAX_INPUT_BYTES:
-            raise ValueError(f"{run.title}: its input files pass the limit of {MAX_INPUT_BYTES / 1e9:g} GB")
     with store.claim(out):
-        tools, hash_once = software(), functools.cache(hash_file)
-        records = {run: store.current(out / run.folder, run.ingredients(tools, hash_once)) for run in runs}
-        due = [run for run in chosen if force or (records[run] or {}).get("status") != "ok"]
+        own = [out / name for name in {*store.REPORTS, *(run.folder.partition("/")[0] for run in runs)}]
+        tops = {top for run in runs for top in (str(run.cwd), *run.inputs)}
+        lab, tools = (
+            Lab(experiments[0].home, tops, {str(each.resolve()) for each in (path, *own)}),
+            software(),
+        )
+        made_from = {run: _ingredients(run, lab, tools) for run in runs}
+        records = {run: record for run in runs if (record := store.load(out / run.folder))}
+        for run, record in records.items():
+            same = digest(record.get("ingredients")) == digest(made_from[run])
+            if not (same and lab.unchanged(record["reads"]) and store.is_whole(out / run.folder, record)):
+                record["status"] = report.OUTDATED
+        due = [run for run in chosen if force or records.get(run, {}).get("status") != "ok"]
         try:
-            if due:
-                workers = (
-                    Cluster(scheduler, tools["code"], jobs) if scheduler else ThisMachine(jobs, len(due))
-                )
-                _run_all(due, workers, tools, out, records)
+            with closing(_perform(due, lab, tools, jobs, scheduler)) as finished:
+                for run, outcome in finished:
+                    records[run] = _keep(
+                        out / run.folder, outcome, made_from[run], lab, 1 in (jobs, len(due))
+                    )
+                    if error := records[run]["error"]:
+                        tqdm.write(f"FAILED {run.title}: {error}", file=sys.stderr)
         finally:
-            report.write(out, records)
-    failed = sum((records[run] or {})["status"] != "ok" for run in due)
+            report.write(out, {run: records.get(run, report.NOT_RUN) for run in runs})
+    failed = sum(records[run]["status"] != "ok" for run in due)
     return Summary(len(due) - failed, len(chosen) - len(due), failed)
 
 
-class ThisMachine:
-    """Kernels on this machine, which divide its cores among them."""
+def _ingredients(run: Run, lab: Lab, tools: dict[str, Any]) -> dict[str, Any]:
+    """What is known before a run. While this and what it read stay the same, it need not be repeated."""
+    listed = [lab.stamp("tree" if path.is_dir() else "content", str(path)) for path in run.experiment.inputs]
+    settings = {"notebook": run.experiment.notebook.digest, "parameters": run.injected}
+    return settings | {"inputs": digest(listed), "lab": lab.digest} | tools
 
-    def __init__(self, jobs: int | None, runs: int) -> None:
+
+def _perform(
+    due: list[Run], lab: Lab, tools: dict[str, Any], jobs: int | None, scheduler: str | None
+) -> Generator[tuple[Run, Outcome]]:
+    """Threads only wait for kernels. The main thread alone writes, so that a stopped run is never stored."""
+    if not due:
+        return
+    workers: Cluster | Workshop
+    if scheduler:
+        workers = Cluster(
+            scheduler, lab.layout({top for run in due for top in run.inputs}), tools["code"], len(due)
+        )
+        slots = jobs or workers.slots
+    else:
         from joblib import cpu_count  # knows a container's limit
 
-        self.slots = min(jobs or cpu_count(), runs)
-        self.kernels = Kernels(threads=max(1, cpu_count() // self.slots), fork=True, warm=runs > self.slots)
-        self.perform = functools.partial(Job.perform, kernels=self.kernels)
-        self.close = self.kernels.close
+        slots = min(jobs or cpu_count(), len(due))
+        workers = Workshop(lab.layout(), threads=max(1, cpu_count() // slots), warm=len(due) > 2 * slots)
 
-
-def _run_all(
-    due: list[Run],
-    workers: ThisMachine | Cluster,
-    tools: dict[str, Any],
-    out: Path,
-    records: dict[Run, store.Record | None],
-) -> None:
-    """Threads only wait for kernels. This thread alone writes, so that a stopped run is never stored."""
-
-    def attempt(run: Run) -> tuple[dict[str, Any], Outcome]:
-        # Hash the very bytes that the run gets, in case a file is edited during the batch.
-        content = {path: path.read_bytes() for path in run.inputs.values()}
-        ingredients = run.ingredients(tools, lambda path: hashlib.sha256(content[path]).hexdigest())
-        inputs = {name: content[path] for name, path in run.inputs.items() if not Path(name).is_absolute()}
-        job = Job(run.title, run.experiment.notebook.source, run.injected, inputs, run.experiment.timeout)
+    def attempt(run: Run) -> Outcome:
+        places = mirrored(run.cwd), mirrored(lab.home), str(lab.home)
+        job = Job(run.title, run.experiment.notebook.source, run.injected, run.experiment.timeout, *places)
         try:
-            outcome = workers.perform(job)
+            return workers.perform(job)
         except OSError:  # a full disk or a lost cluster would fail the other runs too
             raise
         except Exception as error:
-            outcome = Outcome(f"{type(error).__name__}: {error}")
-        if software() != tools:
-            ingredients["code"] = "changed during the batch"  # the run may have used either
-        return ingredients, outcome
+            return Outcome(f"{type(error).__name__}: {error}")
 
-    with ThreadPoolExecutor(workers.slots) as pool, closing(workers), tqdm(total=len(due), unit="run") as bar:
+    with ThreadPoolExecutor(slots) as pool, closing(workers), tqdm(total=len(due), unit="run") as bar:
         try:
             pending = {pool.submit(attempt, run): run for run in due}
-            for future in as_completed(pending):
-                run = pending.pop(future)
-                ingredients, outcome = future.result()
-                records[run] = store.save(out / run.folder, ingredients, outcome)
-                if outcome.error:
-                    bar.write(f"FAILED {run.title}: {outcome.error}", file=sys.stderr)
-                bar.update()
+            while pending:  # Windows hears Ctrl-C only between two waits
+                for future in wait(pending, timeout=0.2, return_when=FIRST_COMPLETED).done:
+                    yield pending.pop(future), future.result()
+                    bar.update()
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _keep(folder: Path, outcome: Outcome, ingredients: dict[str, Any], lab: Lab, alone: bool) -> store.Record:
+    reads = lab.reads(outcome.seen)
+    if ingredients | software() != ingredients:
+        reads["unknown"] = {"kmlab or a package": "it changed during the batch"}
+    if error := lab.clash(reads, bool(outcome.worker), alone):
+        outcome = replace(outcome, error=error, results={}, claims=[])
+    try:
+        return store.save(folder, outcome, ingredients=ingredients, reads=reads)
+    except PermissionError as error:  # one of its files is open in another program
+        return report.NOT_RUN | {
+            "status": "failed",
+            "error": f"{Path(error.filename).name}: {error.strerror}",
+        }
