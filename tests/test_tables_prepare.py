@@ -1,22 +1,24 @@
-"""Which columns and rows are clustered, and on what scale."""
+"""What kind each column is, which are chosen, and which cells are missing."""
 
 import io
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import skew
 
-from kmlab.segments.prepare import prepare
-from kmlab.tables import read_table
+from kmlab.tables import read_points, read_table, select_columns
 
 N = 300
 
 
-def prepared(through_csv=True, **columns):
+def table_of(through_csv=True, **columns):
     rng = np.random.default_rng(1)
     frame = pd.DataFrame(columns).assign(a=rng.normal(size=N), b=rng.normal(size=N))
-    return prepare(read_table(io.BytesIO(frame.to_csv(index=False).encode()) if through_csv else frame))
+    return read_table(io.BytesIO(frame.to_csv(index=False).encode()) if through_csv else frame)
+
+
+def prepared(through_csv=True, **columns):
+    return select_columns(table_of(through_csv, **columns))
 
 
 def sometimes(rng, values, share, other):
@@ -88,7 +90,7 @@ KEPT = [
 def test_what_measures_nothing_is_left_out(name, reason, make, through_csv):
     for seed in range(3):
         result = prepared(through_csv, **{name: make(np.random.default_rng(seed))})
-        assert result.columns == ["a", "b"]
+        assert result.names == ["a", "b"]
         assert reason in result.left_out[name]
 
 
@@ -102,7 +104,7 @@ def test_categories_by_type_and_nameless_classes_are_left_out():
     rng = np.random.default_rng(0)
     assert list(prepared(False, x=pd.Categorical(rng.poisson(5, N))).left_out) == ["x"]
     X = np.c_[rng.normal(size=N), rng.poisson(1, N), rng.choice(3, N, p=[0.33, 0.4, 0.27])]
-    assert list(prepare(read_table(X)).left_out) == ["column 3"]
+    assert list(select_columns(read_table(X)).left_out) == ["column 3"]
 
 
 @pytest.mark.parametrize("top", [3, 4, 5, 7])
@@ -114,52 +116,45 @@ def test_a_questionnaire_is_kept_whole(top):
 
 def test_a_table_of_yes_and_no_is_clustered_on_them():
     frame = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (N, 4)), columns=list("wxyz"))
-    assert prepare(read_table(frame)).columns == list("wxyz")
+    assert select_columns(read_table(frame)).names == list("wxyz")
 
 
 @pytest.mark.parametrize("marker", ["", "NA", "n/a", "#N/A", "NULL", "None", "?", "-", "."])
 def test_missing_values_cost_only_their_own_rows(marker):
     x = pd.Series(np.linspace(0, 1, N), dtype=object)
     x[[0, 5, N - 1]] = marker
-    result = prepared(x=x)
-    assert np.flatnonzero(~result.used).tolist() == [0, 5, N - 1]
-    assert not any("not a number" in decision.choice for decision in result.decisions)
+    table = table_of(x=x)
+    assert np.flatnonzero(np.isnan(table.columns["x"].values)).tolist() == [0, 5, N - 1]
+    assert select_columns(table).decisions == []
 
 
 def test_a_stray_word_is_named_and_the_column_stays():
     x = pd.Series(np.linspace(0, 1, N), dtype=object)
     x[40] = "twelve"
     result = prepared(x=x)
-    assert result.columns == ["x", "a", "b"]
+    assert result.names == ["x", "a", "b"]
     assert result.decisions[0][:2] == ("x", "'twelve' in row 42 is not a number and counts as missing")
-
-
-def test_patchy_columns_do_not_cost_most_of_the_rows():
-    rng = np.random.default_rng(0)
-    result = prepared(**{name: sometimes(rng, rng.normal(size=N), 0.4, None) for name in "wxyz"})
-    assert result.used.mean() > 0.5
-    assert all("too often empty" in reason for reason in result.left_out.values())
-
-
-def test_scales():
-    rng = np.random.default_rng(0)
-    X = np.c_[rng.normal(5000, 800, N), rng.lognormal(5, 1.5, N) * (rng.random(N) > 0.1)]
-    table = read_table(X)
-    np.testing.assert_array_equal(prepare(table, scale="none").points, X)
-    np.testing.assert_allclose(prepare(table, scale="standard").points, (X - X.mean(0)) / X.std(0))
-    auto = prepare(table).points
-    np.testing.assert_allclose(auto[:, 0], (X[:, 0] - X[:, 0].mean()) / X[:, 0].std())
-    assert skew(X[:, 1]) > 3 and abs(skew(auto[:, 1])) < 1
-    np.testing.assert_allclose(prepare(read_table(X * [1e-3, 1e6])).points, auto, atol=1e-9)
 
 
 def test_columns_on_request():
     table = read_table(pd.DataFrame({"id": range(9), "Cost, net": np.arange(9) ** 2 / 2, "town": "Rome"}))
-    assert prepare(table, 'ID,"cost, net"').columns == prepare(table, [1, 2]).columns == ["id", "Cost, net"]
-    assert prepare(table, "Cost, net").left_out == {"id": "not asked for", "town": "text"}
-    for columns, cause in [("towns", "did you mean 'town'"), ("town", "it is text"), ([], "at least one")]:
+    assert (
+        select_columns(table, 'ID,"cost, net"').names
+        == select_columns(table, [1, 2]).names
+        == ["id", "Cost, net"]
+    )
+    assert select_columns(table, "Cost, net").left_out == {
+        "id": "an ID or code, by its name",
+        "town": "constant",
+    }
+    assert select_columns(table, "id,2", exclude=["ID"]).names == ["Cost, net"]
+    for columns, cause in [
+        ("towns", "did you mean 'town'"),
+        ("town", "it is constant"),
+        ([], "at least one"),
+    ]:
         with pytest.raises(ValueError, match=cause):
-            prepare(table, columns)
+            select_columns(table, columns)
 
 
 @pytest.mark.parametrize(
@@ -175,5 +170,6 @@ def test_columns_on_request():
     ],
 )
 def test_analysts_files(reference_data, name, rows, used, kept, left_out):
-    result = prepare(read_table(reference_data / "tables" / name))
-    assert (len(result.used), result.points.shape, list(result.left_out)) == (rows, (used, kept), left_out)
+    table = read_table(path := reference_data / "tables" / name)
+    assert (len(table.cells), list(select_columns(table).left_out)) == (rows, left_out)
+    assert read_points(path).shape == (used, kept)

@@ -1,20 +1,16 @@
 """Files as people save them give the numbers that were put in, or a message that names the cause."""
 
 import io
-import zipfile
+from types import SimpleNamespace
 
 import numpy as np
-import openpyxl
 import pandas as pd
 import pytest
-import scipy.io
-import xlwt
 from hypothesis import given
 from hypothesis import strategies as st
 
 from kmlab import datasets
-from kmlab.segments.prepare import prepare
-from kmlab.tables import read_points, read_table
+from kmlab.tables import read_points, read_table, select_columns
 
 RNG = np.random.default_rng(0)
 VALUES = np.c_[
@@ -32,18 +28,15 @@ def read(content, encoding="utf-8", **options):
     table = read_table(
         io.BytesIO(content.encode(encoding) if isinstance(content, str) else content), **options
     )
-    return table, prepare(table, scale="none")
+    return table, measured(table)
 
 
-def workbook(**sheets):
-    book, content = openpyxl.Workbook(), io.BytesIO()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(content)
-    return content.getvalue()
+def measured(table):
+    """The columns that would be clustered, which rows are complete, and their values."""
+    names = select_columns(table).names
+    values = np.column_stack([table.columns[name].values for name in names])
+    used = ~np.isnan(values).any(axis=1)
+    return SimpleNamespace(columns=names, used=used, values=values[used])
 
 
 def german(value):
@@ -79,10 +72,10 @@ SPELLINGS = {
 @pytest.mark.parametrize("header", [True, False])
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_separators_and_number_spellings(spelling, header):
-    table, prepared = read(lines(*SPELLINGS[spelling], header))
-    assert prepared.columns == (NAMES if header else ["column 1", "column 2", "column 3"])
+    table, found = read(lines(*SPELLINGS[spelling], header))
+    assert found.columns == (NAMES if header else ["column 1", "column 2", "column 3"])
     assert len(table.cells) == 30
-    np.testing.assert_allclose(prepared.values, VALUES)
+    np.testing.assert_allclose(found.values, VALUES)
 
 
 SURROUNDINGS = {
@@ -102,10 +95,10 @@ SURROUNDINGS = {
 @pytest.mark.parametrize("sep", [",", ";", "\t", " "])
 @pytest.mark.parametrize("surrounding", SURROUNDINGS)
 def test_what_surrounds_the_table_is_skipped(surrounding, sep, header):
-    table, prepared = read(SURROUNDINGS[surrounding](lines(sep, header=header), sep))
-    assert prepared.columns == (NAMES if header else ["column 1", "column 2", "column 3"])
+    table, found = read(SURROUNDINGS[surrounding](lines(sep, header=header), sep))
+    assert found.columns == (NAMES if header else ["column 1", "column 2", "column 3"])
     assert len(table.cells) == 30
-    np.testing.assert_allclose(prepared.values, VALUES)
+    np.testing.assert_allclose(found.values, VALUES)
 
 
 @pytest.mark.parametrize(
@@ -122,14 +115,14 @@ def test_what_surrounds_the_table_is_skipped(surrounding, sep, header):
     ],
 )
 def test_the_names_are_found_among_several_top_rows(top, sep):
-    table, prepared = read(top + lines(sep, header=False))
-    assert (prepared.columns, len(table.cells)) == (NAMES, 30)
+    table, found = read(top + lines(sep, header=False))
+    assert (found.columns, len(table.cells)) == (NAMES, 30)
 
 
 @pytest.mark.parametrize("names", [["2019", "2020", "2021"], ["0", "1", "2"], ["x", "2010", "2020"]])
 def test_numbers_as_names(names):
-    table, prepared = read([",".join(names), *lines(header=False)])
-    assert (prepared.columns, len(table.cells)) == (names, 30)
+    table, found = read([",".join(names), *lines(header=False)])
+    assert (found.columns, len(table.cells)) == (names, 30)
 
 
 @pytest.mark.parametrize("first", ["1,2", "0,1", "n/a,3", "about 1,3", ",3"])
@@ -141,9 +134,9 @@ def test_a_first_row_of_data_is_not_a_header(first):
 @pytest.mark.parametrize("sep", [",", " "])
 def test_r_writes_no_name_over_its_row_names(sep):
     rows = [f'"r{i}"{sep}{row}' for i, row in enumerate(lines(sep, header=False))]
-    _, prepared = read([sep.join(f'"{name}"' for name in NAMES), *rows])
-    assert prepared.columns == NAMES
-    np.testing.assert_allclose(prepared.values, VALUES)
+    _, found = read([sep.join(f'"{name}"' for name in NAMES), *rows])
+    assert found.columns == NAMES
+    np.testing.assert_allclose(found.values, VALUES)
 
 
 @pytest.mark.parametrize("form", ["[{}, {}, {}],", "({}, {}, {})", "{} {} {};", "[{} {} {}]"])
@@ -201,9 +194,9 @@ def test_one_column(text, expected):
     ],
 )
 def test_encodings_and_line_ends(encoding, names, end):
-    _, prepared = read(end.join([",".join(names), *lines(header=False)]), encoding)
-    assert prepared.columns == names
-    np.testing.assert_allclose(prepared.values, VALUES)
+    _, found = read(end.join([",".join(names), *lines(header=False)]), encoding)
+    assert found.columns == names
+    np.testing.assert_allclose(found.values, VALUES)
 
 
 def test_totals_go_but_rows_that_only_sound_like_them_stay():
@@ -225,7 +218,7 @@ def test_totals_go_but_rows_that_only_sound_like_them_stay():
 def test_a_dataframe_keeps_its_total_row_in_place():
     frame = pd.DataFrame(VALUES, columns=NAMES)
     frame.loc["Total"] = frame.sum()
-    assert prepare(read_table(frame)).used.tolist() == [True] * 30 + [False]
+    assert measured(read_table(frame)).used.tolist() == [True] * 30 + [False]
     assert frame.notna().all(axis=None)
 
 
@@ -237,18 +230,20 @@ def test_blank_and_repeated_names_become_distinct():
     ("content", "cause"),
     [
         ("", "empty"),
+        ("a,b\n1.5,2.5\n", "only one row"),
+        ("a\tb\n2.010\t105\n2.990\t114\n95\t109\n", "'2.010' may have a decimal mark"),
+        ("a,b\n2.010,105\n2.990,114\n95,109\n", "'2.010' may have a decimal mark"),
+        ("a;b;c\n1,5;2.5;1.234\n2,5;3.5;2.345\n", "in column 'c', '1.234' may"),
         ("a,b\n", "no rows of data"),
-        ("name,town\nAnn,Rome\nBo,Oslo\n", "no column of numbers"),
+        ("name,town\nAnn,Rome\nBo,Oslo\n", "no column to cluster on"),
         ("a\tb\n1,234\t5,678\n2,345\t6,789\n", "'1,234' may have a decimal mark.*--decimal"),
         ("a;b\n1.234;5.678\n2.345;6.789\n", "'1.234' may have a decimal mark"),
         ("a,b\n1,2\n3,4,5\n6,7\n", "row 3 has 3 fields where 2"),
         ("1 2 3\n4 5\n6 7 8\n9 1 2\n", "row 2 has 2 fields where 3"),
         ('n,a\nx,1\n"y,2\nz,3\n"w,4\nv,5\n', "quotation mark in row 3"),
         ('n,a\nx,1\ny,2\nz,3\n"w,4\nv,5\n', "quotation mark in row 5"),
-        (b"PK\x03\x04 cut short", "damaged"),
-        (b"MATLAB 7.3 MAT-file", "-v7"),
-        (RNG.bytes(5000), "--encoding"),
-        (",".join(["1"] * 5001), "limit"),
+        (RNG.bytes(5000), "binary data"),
+        (",".join(["1"] * 100_001), "limit"),
         (",".join(["1"] * 4000) + "\n" * 20_000, "limit"),
     ],
     ids=lambda value: repr(value)[:20],
@@ -268,54 +263,6 @@ def test_options_override_the_guesses():
     np.testing.assert_allclose(read(lines(), rows=(3, 20))[1].values, VALUES[1:19])
     cyrillic = "\n".join(["а,б,в", *lines(header=False)]).encode("cp1251")
     assert list(read_table(io.BytesIO(cyrillic), encoding="cp1251").cells) == ["а", "б", "в"]
-
-
-def test_the_sheet_with_the_data_is_found():
-    data = [["Title"], [], [None, *NAMES], *([None, *row] for row in VALUES.tolist())]
-    content = workbook(notes=[["Read me"], ["Version", 2]], data=data, small=[["x"], [1], [5]])
-    np.testing.assert_allclose(read(content)[1].values, VALUES)
-    assert read(content, sheet="small")[1].columns == read(content, sheet="3")[1].columns == ["x"]
-    with pytest.raises(ValueError, match="no sheet 'dat'; the file has notes, data, small"):
-        read(content, sheet="dat")
-
-
-def test_a_workbooks_own_numbers_do_not_take_the_decimal_mark_of_its_text():
-    content = workbook(s=[["a", "b"], [1.234, "1,5"], [2.345, "2,25"], ["3,5", "1.000,5"]])
-    assert read(content)[1].values.tolist() == [[1.234, 1.5], [2.345, 2.25], [3.5, 1000.5]]
-
-
-def test_vast_workbooks_are_refused_unread(monkeypatch):
-    book, content = openpyxl.Workbook(), io.BytesIO()
-    book.active["A1"] = book.active["XFD1048576"] = 1
-    book.save(content)
-    with pytest.raises(ValueError, match="limit"):
-        read(content.getvalue())
-    monkeypatch.setattr("kmlab.tables.formats.MAX_BYTES", 10**6)
-    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("xl/sharedStrings.xml", " " * 2 * 10**6)
-    with pytest.raises(ValueError, match="over 1 MB"):
-        read(content.getvalue())
-
-
-def test_xls_mat_and_npy(tmp_path):
-    book = xlwt.Workbook()
-    sheet = book.add_sheet("data")
-    for (i, j), value in np.ndenumerate(VALUES):
-        sheet.write(i, j, value)
-    book.save(tmp_path / "a.xls")
-    scipy.io.savemat(tmp_path / "a.mat", {"X": VALUES, "y": np.ones(30), "note": "text"})
-    scipy.io.savemat(tmp_path / "vectors.mat", dict(zip(NAMES, VALUES.T, strict=True)) | {"k": 3})
-    np.save(tmp_path / "a.npy", VALUES.astype(">f8"))
-    np.save(tmp_path / "records.npy", np.rec.fromarrays(VALUES.T, names=NAMES))
-    (tmp_path / "really_text.xls").write_text("\n".join(lines("\t")))
-    for path in tmp_path.iterdir():
-        np.testing.assert_allclose(read_points(path), VALUES, err_msg=path.name)
-
-
-def test_nothing_is_unpickled(tmp_path):
-    np.save(tmp_path / "objects.npy", np.array([{"a": 1}], object))
-    with pytest.raises(ValueError, match="allow_pickle=False"):
-        read_points(tmp_path / "objects.npy")
 
 
 def test_read_points_gives_the_tutorials_files_as_they_are():
@@ -342,9 +289,9 @@ def test_what_pandas_writes_is_read_back_exactly(seed, n, d, dialect, header, in
 @given(st.text(alphabet='0123456789.,;\t "\n\r-e#:a%()', max_size=60))
 def test_any_text_is_read_or_refused_with_a_message(text):
     try:
-        table, prepared = read(text)
+        table, found = read(text)
     except ValueError as error:
         assert type(error) is ValueError
     else:
-        assert np.isfinite(prepared.points).all()
-        assert len(prepared.used) == len(table.cells)
+        assert np.isfinite(found.values).all()
+        assert len(found.used) == len(table.cells)

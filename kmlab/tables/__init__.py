@@ -1,4 +1,4 @@
-"""From a user's file to explained clusters: formats, layout, table, prepare, clustering, explain, write."""
+"""A file into named columns, and back: formats, layout, numbers, totals, missing, columns, select, write."""
 
 import lazy_loader
 

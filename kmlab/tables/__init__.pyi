@@ -1,5 +1,6 @@
 from . import explain as explain
 from .formats import Source as Source
+from .formats import sheet_names as sheet_names
 from .grid import Decision as Decision
 from .grid import listed as listed
 from .numbers import Column as Column

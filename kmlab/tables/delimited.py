@@ -8,23 +8,19 @@ from collections import Counter
 from collections.abc import Callable
 from statistics import mode
 
+import chardet
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
-from charset_normalizer import from_bytes
 
-from .grid import Decision, Grid, check_size
+from .grid import TEXT, Decision, Grid, check_size
 from .numbers import is_number
 
-ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
-SEPARATORS = {
-    "tab": "\t",
-    "semicolon": ";",
-    "bar": "|",
-    "comma": ",",
-    "blanks": " ",
-}  # the least doubtful first
+# With more candidates, a lone £ or ° is taken for a letter of some other alphabet.
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "ascii", "cp1252", "gb18030", "cp932"]
+NO_FIGURES = bytes.maketrans(b"0123456789.,\n\x1a", b" " * 14)  # they would drown the few letters
+SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "blanks": " "}  # least doubtful first
 NO_SEPARATOR = "\x1f"
 # Rows pasted from a program: [1, 2], or (1, 2) or 1 2;
 CODE = re.compile(
@@ -33,14 +29,34 @@ CODE = re.compile(
 WORD = re.compile(r'"(?:[^"]|"")*"|\S+')
 
 
-def read_text(data: bytes, encoding: str | None, separator: str | None) -> Grid:
-    text, encoding = _decode(data, encoding)
-    text = text.removeprefix("\ufeff")
+csv.field_size_limit(2**31 - 1)
+
+
+def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
+    if not encoding:
+        letters = data[:16] + data[16 : 65536 if data.isascii() else None].translate(NO_FIGURES)
+        found = chardet.detect(
+            letters, max_bytes=len(data) + 1, compat_names=False, include_encodings=ENCODINGS
+        )
+        if not found["encoding"]:
+            kind = str(found["mime_type"]).replace("application/octet-stream", "binary data")
+            raise ValueError(f"the file is {kind}, which kmlab does not read: save the table as CSV")
+        encoding = found["encoding"].replace("ascii", "utf-8")
+    try:
+        return data.decode(encoding).removeprefix("\ufeff").removesuffix("\x1a"), codecs.lookup(encoding).name
+    except (LookupError, UnicodeError) as error:
+        raise ValueError(f"cannot read the file as {encoding} ({error}): give --encoding") from None
+
+
+def read_text(text: str, encoding: str, separator: str | None, quote: str | None) -> Grid:
+    if quote not in (None, '"', "none"):
+        raise ValueError('the quote must be " or none')
     if CODE.match(text):
         text = re.sub(r"[][();]", "", text)
-    head = [line for line in re.split("[\r\n]+", text[:120_000])[:1000] if line.strip()]
+    head = [line for line in re.split("[\r\n]+", text[:2_000_000], maxsplit=1000)[:1000] if line.strip()]
     if not head:
         raise ValueError("the file is empty")
+    head = [line.replace('"', "") for line in head] if quote == "none" else head
     names = SEPARATORS | {"none": NO_SEPARATOR}
     separator = names.get(separator, separator) if separator else _find_separator(head)
     if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
@@ -51,30 +67,18 @@ def read_text(data: bytes, encoding: str | None, separator: str | None) -> Grid:
         text = "\n".join(_tabbed(line, width) for line in re.split("\r\n?|\n", text))
     elif f'{separator} "' in head[0] + head[-1] and '""' not in text:
         text = text.replace(f'{separator} "', f'{separator}"')  # a quote counts only at the start of a field
-    cells, fields = _parse(text, separator.replace(" ", "\t"), width, lines)
+    cells, fields = _parse(text, separator.replace(" ", "\t"), width, quote != "none")
+    if quote != "none" and '"' in text and len(fields) < lines + (text[-1] not in "\r\n"):
+        _check_quotes(text, separator.replace(" ", "\t"), width, trusted=quote == '"')
     name = next((name for name, character in names.items() if character == separator), separator)
-    decisions = [Decision("file", f"read as {encoding} text", "--encoding")]
-    decisions += [Decision("file", f"separator: {name}", "--sep")]
+    decisions = [Decision("file", f"read as {encoding} text; separator: {name}", "--encoding, --sep")]
     return Grid(cells, decisions, separator=separator, encoding=encoding, fields=fields)
-
-
-def _decode(data: bytes, encoding: str | None) -> tuple[str, str]:
-    if encoding:
-        try:
-            return data.decode(encoding), encoding
-        except (LookupError, UnicodeError) as error:
-            raise ValueError(f"cannot read the file as {encoding}: {error}") from None
-    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=10)
-    best = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
-    if best is None:
-        raise ValueError("not a workbook, .mat, .npy or text in a usual encoding; if text, give --encoding")
-    return str(best), best.encoding.replace("_", "-") + "-sig" * data.startswith(codecs.BOM_UTF8)
 
 
 def _split(line: str, separator: str) -> list[str]:
     if separator == " ":
         return WORD.findall(line)
-    return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    return next(csv.reader([line.replace(f'{separator} "', f'{separator}"')], delimiter=separator))
 
 
 def _find_separator(lines: list[str]) -> str:
@@ -95,11 +99,14 @@ def _find_separator(lines: list[str]) -> str:
     whole = [i for i, line in enumerate(lines) if is_number(line.strip('"'))]
     if 2 * len(whole) >= len(lines) and best in ", ":  # 1,5 may be one number: is any line too short for two?
         above = [line for line in lines[: whole[0]][-1:] if not re.search("[#:`]", line)]
+        if best == " " and any(re.search(r" (0\d\d|[^-+\d. ])", lines[i]) for i in whole):  # 12 050, or 3 kg
+            return NO_SEPARATOR
         if any(len(_split(line, best)) == 1 for line in above or [lines[i] for i in whole]):
             return NO_SEPARATOR
     if scores[best] > max(len(whole) / 2, len(lines) / 20):
         return best
-    return NO_SEPARATOR if whole else max(SEPARATORS.values(), key=lines[-1].count)
+    marks = [mark for mark in "\t;|," if 2 * sum(mark in line for line in lines) > len(lines)]  # among words
+    return marks[0] if marks and 2 * len(whole) < len(lines) else NO_SEPARATOR
 
 
 def _tabbed(line: str, width: int) -> str:
@@ -112,7 +119,23 @@ def _tabbed(line: str, width: int) -> str:
     return "\t".join(words)
 
 
-def _parse(text: str, separator: str, width: int, lines: int) -> tuple[pd.DataFrame, np.ndarray]:
+def _check_quotes(text: str, separator: str, width: int, trusted: bool) -> None:
+    """Where a cell spans lines, a ditto or inch mark may have swallowed rows."""
+    lines = io.StringIO(text, "").readlines()
+    reader, start = csv.reader(lines, delimiter=separator, strict=True), 0
+    advice = "give --quote none if it is a plain character"
+    try:
+        for _ in reader:
+            spanned = list(filter(str.strip, lines[start : reader.line_num]))
+            if spanned[1:] and not trusted and all(line.count(separator) >= width - 1 for line in spanned):
+                cell = f"the quotation mark in row {start + 1}, {spanned[0].strip()[:40]!r},"
+                raise ValueError(f"{cell} swallows lines that look like rows: {advice}, or else --quote '\"'")
+            start = reader.line_num
+    except csv.Error:
+        raise ValueError(f"a quotation mark in row {start + 1} is not closed: {advice}") from None
+
+
+def _parse(text: str, separator: str, width: int, quoted: bool) -> tuple[pd.DataFrame, np.ndarray]:
     """All cells as text, and each row's number of fields. Arrow reads the regular rows, csv the rest."""
     odd: dict[int, str] = {}
 
@@ -127,31 +150,24 @@ def _parse(text: str, separator: str, width: int, lines: int) -> tuple[pd.DataFr
             pyarrow.csv.ReadOptions(column_names=names, use_threads=not handler, block_size=2**23),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
-                newlines_in_values=True,
+                quote_char='"' if quoted else False,
+                newlines_in_values=quoted and '"' in text,
                 ignore_empty_lines=False,
                 invalid_row_handler=handler,
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
-        ).to_pandas()
+        ).to_pandas(types_mapper=lambda _: TEXT)
 
     try:
         cells = read(None)
     except pa.ArrowInvalid:  # only a single thread knows the numbers of the rows it sets aside
         cells = read(set_aside)
     cells.columns, fields = range(width), np.full(len(cells) + len(odd), width)
-    done = 0
-    try:
-        # Where a cell spans lines, a stray quote may have swallowed rows.
-        if len(fields) < lines + (text[-1] not in "\r\n"):
-            for _ in csv.reader(io.StringIO(text, ""), delimiter=separator, strict=True):
-                done += 1
-        rows = [next(csv.reader([line], delimiter=separator)) for line in odd.values()]
-    except csv.Error as error:
-        raise ValueError(f"a quotation mark in row {done + 1} is not closed ({error})") from None
     if odd:
+        rows = [_split(line, separator) if quoted else line.split(separator) for line in odd.values()]
         cells.index = np.delete(np.arange(len(fields)), list(odd))
         fields[list(odd)] = [len(row) for row in rows]
         check_size(len(fields), widest := fields.max())
         rows = [row + [""] * (widest - len(row)) for row in rows]
-        cells = pd.concat([cells, pd.DataFrame(rows, list(odd), dtype="str")]).sort_index().fillna("")
+        cells = pd.concat([cells, pd.DataFrame(rows, list(odd), dtype=TEXT)]).sort_index().fillna("")
     return cells, fields

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-MAX_BYTES, MAX_CELLS, MAX_COLUMNS = 10**9, 50_000_000, 5000
+MAX_BYTES, MAX_CELLS, MAX_COLUMNS = 10**9, 50_000_000, 100_000
+TEXT = pd.StringDtype("pyarrow")
 
 
 class Decision(NamedTuple):
@@ -21,9 +22,9 @@ class Grid:
     cells: pd.DataFrame
     decisions: list[Decision] = field(default_factory=list)
     bare: bool = False  # an array or DataFrame: every row is data, and the columns have their names
+    sheet: str | None = None  # of a workbook, or the variable of a .mat file
     separator: str | None = None  # in a text file; " " stands for runs of blanks
     encoding: str | None = None  # of a text file
-    sheet: str | None = None  # of a workbook, or the variable of a .mat file
     fields: np.ndarray | None = None  # in a text file, how many each row has
 
 
@@ -33,7 +34,7 @@ def check_size(rows: int, columns: int) -> None:
         raise ValueError(f"the table has {rows:,} rows and {columns:,} columns; the limit is {limit}")
 
 
-def listed(items: Sequence[object], most: int = 5) -> str:
+def listed(items: Sequence[object] | np.ndarray, most: int = 5) -> str:
     """The first few items, and how many more there are."""
     more = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(map(str, items[:most])) + more

@@ -4,11 +4,12 @@ import re
 from statistics import mode
 
 import numpy as np
+import pandas as pd
 
 from .grid import Decision, Grid, listed
-from .numbers import as_text, filled, parse
+from .numbers import NO_NUMBER, Reading, as_text, filled, read_cell, same_unit
 
-HEAD, TAIL = 200, 20  # the rows that are studied to find where the data starts and ends
+HEAD, TAIL, WIDEST = 200, 20, 60  # the rows and columns in which the start and end of the data are sought
 REMARK = re.compile(r"[#%].*:.*|```.*|sep=.*|[^\t]*:(\t.*[^:])?", re.S)  # matches a row joined by tabs
 PROSE = re.compile(r"^[#*`(]|:|\S\s+\S+\s+\S")
 UNIT = re.compile(r"-|[(\[]\D*\d?[)\]]")
@@ -25,14 +26,15 @@ def locate(
         return None, np.arange(len(grid.cells)), []
     empty = np.ones(len(grid.cells), bool)
     for _, cells in grid.cells.items():
-        if empty.any():
-            empty[empty] = ~filled(cells[empty])
+        empty[empty] = ~filled(cells[empty])
+        if not empty.any():
+            break
     places = np.flatnonzero(~empty)
     below = places[places >= (header or 0)]
     if not len(below) or (header or 0) < 0:
         raise ValueError(NO_DATA + (f" below row {header}" if header else ""))
     study = Study(grid, np.union1d(below[:HEAD], below[-TAIL:]))
-    top, first = study.start()
+    top, first = study.start() if study.values.size else study.start_of_words()
     if header is not None:
         top, first = (header - 1 if header else None), (first if top is None else top)
     first, last = (rows[0] - 1, rows[1] - 1) if rows else (first, study.end())
@@ -55,14 +57,11 @@ class Study:
     """What some rows hold in the columns that, further down, hold numbers. Arrays have an item per row."""
 
     def __init__(self, grid: Grid, places: np.ndarray) -> None:
-        cells, lower = grid.cells.iloc[places], slice(len(places) // 2, None)
-        columns = [parse(column, ".") for _, column in cells.items()]
-        text = np.array([as_text(column).to_pylist() for _, column in cells.items()], object).T
-        values, words = np.array([c.values for c in columns]).T, np.array([c.words for c in columns]).T
-        counts = (~np.isnan(values[lower])).sum(0)
+        cells, lower = grid.cells.iloc[places, :WIDEST], slice(len(places) // 2, None)
+        self.text = text = np.array([as_text(column).to_pylist() for _, column in cells.items()], object).T
+        values, words = np.array([_numbers(column, lower) for column in text.T.tolist()]).transpose(1, 2, 0)
+        words, counts = words.astype(bool), (~np.isnan(values[lower])).sum(0)
         numeric = (counts > 0) & (2 * counts >= words[lower].sum(0))
-        if not numeric.any():
-            raise ValueError("found no column of numbers" if len(places) > 1 else NO_DATA)
         self.places, self.values, self.width = places, values[:, numeric], (text != "").any(0).sum()
         self.rows = [[cell for cell in row if cell] for row in text.tolist()]
         self.numbers, self.words = (~np.isnan(self.values)).sum(1), words[:, numeric].sum(1)
@@ -77,6 +76,14 @@ class Study:
             fits = (sizes == usual) | ((sizes == usual - 1) & (usual > 2))
             self.remark |= ((self.words > self.numbers) & ~fits) | ((self.words > 0) & (sizes > usual + 1))
         self.wide = ((2 * sizes > usual) | (2 * self.words > numeric.sum())) & ~self.remark
+        self.has_value |= self.wide & ~numeric.any()
+
+    def start_of_words(self) -> tuple[int | None, int]:
+        """With no numbers to go by, the first full row is the header, unless its cells recur below."""
+        top = int(self.wide.argmax())
+        if 2 * (self.text[top] == self.text[top + 1 :]).any(0).sum() > self.text.shape[1]:
+            return None, self.places[top]
+        return self.places[top], self.places[top] + 1
 
     def start(self) -> tuple[int | None, int]:
         """The places of the header, if any, and of the first data row."""
@@ -85,9 +92,12 @@ class Study:
         for i in np.flatnonzero(names & self.after_gap)[:1]:  # "Rows,90" in a block of details is not data
             if data[:i].sum() <= min(5, data[i:].sum() / 2) and max(map(len, self.rows[:i])) <= 2:
                 data[:i] = False
+        numbered = np.array([_counts_columns(row) for row in self.rows])
+        data[:-1] &= ~(numbered[:-1] & names[1:])
         first = int(data.argmax()) if data.any() else int(self.numbers.argmax())
         for i in range(first + 1):
             names[i] |= self.wide[i] and self._numbers_are_names(i)
+        names[first] |= numbered[first] and self.has_label[first]
         first = min(first + names[first], len(names) - 1)
         block = np.flatnonzero(names[:first]).tolist()
         block = [i for i in block if not self.after_gap[i + 1 : block[-1] + 1].any()]
@@ -99,7 +109,9 @@ class Study:
             return None, self.places[first]
         # Names are all there and all different, whereas groups repeat and units have gaps.
         top = max(block, key=lambda i: (len(set(self.rows[i])), -self.numbers[i]))
-        units = (self.numbers == 0) & ~self.has_label & ((self.words > 0) & (self.width > 1))
+        more_names = np.array([len(set(row)) == len(row) for row in self.rows]) & (self.words > 1)
+        units = (self.numbers == 0) & (self.words > 0) & (self.width > 1) & (more_names | ~self.has_label)
+        units |= numbered & (names | self.has_label)
         units |= self.remark | [all(map(UNIT.fullmatch, row)) for row in self.rows]
         return self.places[top], self.places[next((i for i in range(top + 1, first) if not units[i]), first)]
 
@@ -131,3 +143,42 @@ class Study:
                 break
             last = i
         return self.places[last]
+
+
+def _numbers(cells: list[str], lower: slice) -> tuple[list[float], list[bool]]:
+    """A column's values, and which cells are words. "100m" over plain numbers is a word; "<5" is neither."""
+    readings: list[Reading] = list(map(read_cell, cells))
+    unit = mode([reading.unit for reading in readings[lower] if reading.values] or [""])
+    fits = [bool(reading.values) and same_unit(reading.unit, unit) for reading in readings]
+    values = [
+        min(r.values.values(), key=abs) if fit and not r.limit else np.nan
+        for r, fit in zip(readings, fits, strict=True)
+    ]
+    return values, [not fit and cell.lower() not in NO_NUMBER for cell, fit in zip(cells, fits, strict=True)]
+
+
+def _counts_columns(row: list[str]) -> bool:
+    numbers = [read_cell(cell).values.get(".") for cell in row]
+    return len(row) > 1 and numbers in (list(range(len(row))), list(range(1, len(row) + 1)))
+
+
+def titles_over(grid: Grid, top: int | None, cells: pd.DataFrame) -> list:
+    """The header cell over each column of the data rows, which must all line up with them."""
+    if grid.bare:
+        return list(cells.columns)
+    titles = [""] * cells.shape[1] if top is None else grid.cells.iloc[top].tolist()
+    if grid.fields is None:
+        return titles
+    fields = grid.fields[cells.index]
+    expected = np.bincount(fields).argmax() if top is None else grid.fields[top]
+    if (fields == expected + 1).all() and filled(cells[expected]).any() and cells[0].is_unique:
+        return ["", *titles[:-1]]  # R writes no name over its row names
+    wrong = (fields < expected) & filled(cells[0]) & (grid.separator == " ")
+    for j in range(expected, cells.shape[1]):
+        wrong |= filled(cells[j])
+    if wrong.any():
+        raise ValueError(
+            f"row {cells.index[wrong][0] + 1} has {fields[wrong][0]} fields where {expected} are expected, "
+            "so its values cannot be matched to columns: mend the row, or give --sep or --header"
+        )
+    return titles
