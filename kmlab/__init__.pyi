@@ -16,6 +16,7 @@ from .recording import record as record
 from .report import write_report as write_report
 from .result import Fit as Fit
 from .segments import cluster as cluster
+from .segments import load as load
 from .trimmed import trimmed_kmeans as trimmed_kmeans
 
 __version__: str

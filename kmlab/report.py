@@ -1,53 +1,62 @@
-"""A clustering's two files: notebook 07 run on it and exported, and the user's table with its clusters."""
+"""The files that a clustering or an assignment leaves: a page to read, the labelled table and the model."""
 
-import ast
-import io
 import os
-from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Any
 
-from .datasets import LAB
-from .pages.files import write_whole
-from .segments import Clustering
-from .tables.write import labelled_file
+from .pages.files import write_results
+from .plots.colors import color
+from .segments import Assignment, Clustering
+from .segments.model import FILE_NAME
+from .tables import Table, explain, labelled_file
 
-NOTEBOOK = LAB / "notebooks" / "07_your_data.ipynb"
+Folder = str | os.PathLike[str] | None
+LONGEST_EXAMPLE = 40  # characters; a longer cell is a remark, not the name of a row
 
 
-def write_report(result: Clustering, out: str | os.PathLike[str] | None = None) -> list[Path]:
-    """Write `report.html` and the labelled table to `out`, by default NAME_clusters. Returns their paths."""
-    from .pages.notebook import to_html
+def write_report(result: Clustering, out: Folder = None, force: bool = False) -> list[Path]:
+    """Write `report.html` and the labelled table to `out`, by default NAME_clusters. Returns their paths.
 
+    `model.json` goes beside them. Only with `force` are files replaced that may hold somebody's work.
+    """
     table = result.table
-    folder = Path(out or f"{Path(table.name).stem}_clusters").expanduser()
-    name, content = labelled_file(table, result.labels)
-    paths = [folder / "report.html", folder / name]
-    for path in paths:
-        if table.path and table.path.exists() and path.exists() and path.samefile(table.path):
-            raise ValueError(f"{path} is the input, which is never overwritten: give another --out")
-    page = to_html(_run_notebook(result), f"Clusters in {table.name}", hide_code=True)
-    write_whole(dict(zip(paths, [page.encode(errors="replace"), content], strict=True)))
-    return paths
+    name, content = labelled_file(table, result.assignment.added)
+    files = {"report.html": page(result, name).encode(errors="replace"), name: content}
+    folder = _folder(out, table, "clusters")
+    return write_results(folder, files | {FILE_NAME: result.model.to_json()}, table, force)[:2]
 
 
-def _run_notebook(result: Clustering) -> Any:
-    """Run the notebook's cells here, where the result already is: a kernel would have to compute it again."""
-    import nbformat
-    from IPython.core.formatters import DisplayFormatter
+def write_assignment(assignment: Assignment, out: Folder = None, force: bool = False) -> Path:
+    """Write the labelled table to `out`, by default NAME_assigned."""
+    table = assignment.table
+    name, content = labelled_file(table, assignment.added, "assigned")
+    return write_results(_folder(out, table, "assigned"), {name: content}, table, force)[0]
 
-    notebook, formatter = nbformat.read(NOTEBOOK, as_version=4), DisplayFormatter()
-    notebook.cells = [cell for cell in notebook.cells if "not-in-report" not in cell.metadata.get("tags", [])]
-    names: dict[str, Any] = {"result": result}
-    for cell in notebook.cells:
-        if cell.cell_type == "code":
-            statements = ast.parse(cell.source).body
-            last = statements.pop() if statements and isinstance(statements[-1], ast.Expr) else "None"
-            with redirect_stdout(io.StringIO()) as printed:
-                exec(ast.unparse(ast.Module(statements, [])), names)
-                value = eval(last if isinstance(last, str) else ast.unparse(last), names)
-            cell.outputs = [nbformat.v4.new_output("stream", text=printed.getvalue())] * bool(printed.tell())
-            if value is not None:
-                data, metadata = formatter.format(value)
-                cell.outputs.append(nbformat.v4.new_output("display_data", data, metadata=metadata))
-    return notebook
+
+def page(result: Clustering, labelled: str) -> str:
+    """The report. Its figures are HTML and SVG, as loading matplotlib would take longer than all the rest."""
+    from .pages.templates import render
+
+    return render(
+        "report.html",
+        result=result,
+        explain=explain,
+        color=color,
+        examples=_examples(result),
+        labelled=labelled,
+    )
+
+
+def _examples(result: Clustering) -> dict[int, str]:
+    """Each segment's most typical rows by name, if a column names the rows."""
+    rows = explain.typical_rows(result)
+    clusters = rows.iloc[:, 0]
+    for name, cells in rows.iloc[:, 1:].items():
+        if name in result.left_out and result.table.columns[name].kind == "text":
+            lengths = cells.str.len()
+            if cells.is_unique and lengths.min() > 0 and lengths.max() <= LONGEST_EXAMPLE:
+                return {j: ", ".join(cells[clusters == j]) for j in range(result.k)}
+    return {}
+
+
+def _folder(out: Folder, table: Table, ending: str) -> Path:
+    return Path(out or f"{Path(table.name).stem}_{ending}").expanduser()

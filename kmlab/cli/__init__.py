@@ -11,6 +11,7 @@ from .. import __version__
 COMMANDS = {
     "run": "run the notebooks that experiments.yaml lists, and report on them",
     "cluster": "find and explain the groups in a table",
+    "assign": "put the rows of a new table into saved segments",
     "init": "copy the notebooks, data and experiments.yaml into a folder to work on",
     "refresh": "run notebooks and store their new outputs in them",
 }

@@ -2,76 +2,75 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
 
 import numpy as np
 
-from ..tables.grid import Decision
-from ..tables.select import measurements
-from ..tables.table import Table
+from kmlab.choose import Choice, choose_k
+from kmlab.fit import Fit, kmeans
+from kmlab.tables import Decision, Table, listed, select_columns
+from kmlab.trimmed import trimmed_kmeans
 
-SCALES = ("auto", "standard", "none")
-STRONG_SKEW = 2.0
+from .features import Feature, coordinates
+from .gaps import filled, nearest_centers
+from .scaling import fit_features
 
-
-@dataclass(frozen=True)
-class Scaler:
-    """Where a column has a knee, asinh(x / knee), a logarithm that accepts 0. Then shift and divide."""
-
-    knee: np.ndarray
-    mean: np.ndarray
-    spread: np.ndarray
-
-    def __call__(self, values: np.ndarray) -> np.ndarray:
-        points = np.array(values, order="C")
-        for j in np.flatnonzero(self.knee):
-            points[:, j] = np.arcsinh(points[:, j] / self.knee[j])
-        points -= self.mean
-        points /= self.spread
-        return points
+Names = str | Sequence[str] | None
+ROUGH_K = 8  # centres that are enough to tell stray rows from the bulk
+STRAY = 3  # times the usual distance from a centre, which no row of a shapeless cloud reaches
 
 
 @dataclass(frozen=True)
 class Prepared:
-    columns: list[str]
+    """All that does not depend on k."""
+
+    table: Table
+    features: list[Feature]
     left_out: dict[str, str]  # name to reason
-    used: np.ndarray  # True for the rows with a number in every column
-    values: np.ndarray  # those rows, in original units
-    points: np.ndarray  # and as they are clustered
+    used: np.ndarray  # True for the rows that have any value
+    observed: np.ndarray  # their coordinates, with NaN in the gaps
+    points: np.ndarray  # and with the gaps filled
     scale: str
-    scaler: Scaler
+    trim: float
+    seed: int
     decisions: list[Decision]
 
+    @cached_property
+    def coordinates(self) -> list[Feature]:
+        """The feature behind each coordinate of the points."""
+        return [feature for feature in self.features for _ in range(feature.width)]
 
-def prepare(table: Table, columns: str | Sequence[str] | None = None, scale: str = "auto") -> Prepared:
-    if scale not in SCALES:
-        raise ValueError(f"scale must be one of {', '.join(SCALES)}, not {scale!r}")
-    names, left_out, used, values, decisions = measurements(table, columns)
-    scaler, scaling = _fit_scaler(values, names, scale)
-    return Prepared(names, left_out, used, values, scaler(values), scale, scaler, decisions + scaling)
+    def fit(self, points: np.ndarray, k: int) -> Fit:
+        if self.trim:
+            return trimmed_kmeans(points, k, self.trim, self.seed)
+        return kmeans(points, k, seed=self.seed)
 
-
-def _fit_scaler(values: np.ndarray, names: list[str], scale: str) -> tuple[Scaler, list[Decision]]:
-    knee, mean, spread = np.zeros(len(names)), np.zeros(len(names)), np.ones(len(names))
-    if scale == "none":
-        return Scaler(knee, mean, spread), [Decision("all columns", "kept in their own units", "--scale")]
-    decisions = []
-    for j, column in enumerate(values.T):
-        if abs(column).max() > 1e100:
-            raise ValueError(f"column {names[j]!r} holds {abs(column).max():g}; the limit is 1e100")
-        # One column alone outweighs nothing, and its far values are the very groups that are sought.
-        if scale == "auto" and len(names) > 1 and (skew := _skew(column)) > STRONG_SKEW:
-            typical = np.quantile(abs(column[column != 0]), 0.25)
-            if abs(_skew(tamed := np.arcsinh(column / typical))) < 0.75 * skew:
-                knee[j], column = typical, tamed
-                choice = f"put on a log scale, or a few large values would dominate (skew {skew:.1f})"
-                decisions.append(Decision(names[j], choice, "--scale standard"))
-        mean[j], spread[j] = column.mean(), (np.ptp(column) and column.std()) or 1
-    decisions.append(
-        Decision("all columns", "standardised, so that none counts more for its unit", "--scale none")
-    )
-    return Scaler(knee, mean, spread), decisions
+    @cached_property
+    def choice(self) -> Choice:
+        """The evidence for each k, in which rows that will be set aside do not pass for groups."""
+        points = self.points
+        if self.trim:
+            rough = self.fit(points, min(ROUGH_K, len(np.unique(points[:1000], axis=0)) // 10 + 1))
+            distances, kept = nearest_centers(points, rough.centers)[1], rough.labels >= 0
+            points = points[kept | (distances < STRAY * np.sqrt(rough.sse / kept.sum()))]
+        return choose_k(points, seed=self.seed)
 
 
-def _skew(column: np.ndarray) -> float:
-    z = (column - column.mean()) / (column.std() or 1)
-    return float((z * z * z).mean())
+def prepare(table: Table, columns: Names, exclude: Names, scale: str, trim: float, seed: int) -> Prepared:
+    if not isinstance(trim, Real) or not 0 <= trim <= 0.5:
+        raise ValueError(f"trim must be a share from 0 to 0.5, such as 0.05, not {trim!r}")
+    names, left_out, decisions = select_columns(table, columns, exclude)
+    features, scaling = fit_features(table, names, scale, trim)
+    values = [feature.read(table, feature.name) for feature in features]
+    lacking = sum(np.isnan(column) for column in values)
+    used = lacking < len(names)
+    for rows, choice in (
+        (used & (lacking > 0), "a value is missing, so placed by the other values, and marked"),
+        (~used, "given no segment, as every value is missing"),
+    ):
+        if rows.any():
+            decisions.append(Decision(f"row {listed(table.places[rows] + 1)}", choice, "fill the cells"))
+    observed = coordinates(features, values if used.all() else [column[used] for column in values])
+    points = filled(observed)
+    return Prepared(table, features, left_out, used, observed, points, scale, trim, seed, decisions + scaling)

@@ -138,9 +138,7 @@ class Live(ipywidgets.VBox):
 
     def say(self, text: str) -> None:
         """Put plain text under the picture, after the alt text that an Image widget cannot carry."""
-        alt = (
-            f'<span role="img" aria-label="{html.escape(self.picture.describe())}"></span>'
-        )
+        alt = f'<span role="img" aria-label="{html.escape(self.picture.describe())}"></span>'
         self.caption.value = alt + _plain(text)
 
     def encode(self) -> bytes:
