@@ -1,18 +1,19 @@
-"""Key press to repaint in JupyterLab: notebook 01's sliders against the same picture under `interact`.
+"""Key press to repaint in JupyterLab: the lessons' sliders against the same pictures under `interact`.
 
+`interact` is given the same solver and the same caches, and draws a new figure as the inline backend does.
 Chromium's own trace gives both ends: the keydown event, and the frame that draws the new image.
-The last line printed is JSON. Usage: python benchmarks/sliders.py
+The last line printed is JSON. Usage: python benchmarks/sliders.py [01 02 03 04 05 06 09]
 """
 
 import json
 import sys
 import tempfile
-import timeit
+from itertools import product
 from pathlib import Path
 from statistics import median
 
 import nbformat
-import numpy as np
+from playwright.sync_api import expect
 
 import kmlab
 
@@ -20,18 +21,33 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from browser import handle, jupyterlab
 
 TRACED = ["devtools.timeline", *(f"disabled-by-default-devtools.timeline{part}" for part in ("", ".frame"))]
-INTERACT = """
-import ipywidgets, matplotlib.pyplot as plt
-from kmlab.plots.points import Stage
-from kmlab.plots.run import frames
+COMMON = """
+from functools import lru_cache
+from ipywidgets import FloatSlider, IntSlider, interact
+from IPython.core.pylabtools import print_figure
+from IPython.display import Image
+from kmlab.plots import figures, film, images, outcomes, points, run
 
-stage = Stage(X)
+def show(figure):
+    display(Image(print_figure(figure)))
 
-@ipywidgets.interact(k=ipywidgets.IntSlider(k, 1, 10), seed=ipywidgets.IntSlider(seed, 0, 99),
-                     half=ipywidgets.IntSlider(2, 0, 20, description="pass"))
-def show(k, seed, half):
-    film = frames(X, kmlab.tutorials.bounding_box(X, k, seed=seed))
-    sse, frame = [frame.sse for frame in film], film[min(half, len(film) - 1)]
+def show_run(picture, fit, half):
+    picture.load(fit)
+    picture.show_frame(min(half, len(picture.film) - 1))
+    show(picture)
+
+def run_sliders(**more):
+    half = IntSlider(2, 0, 20, description="pass")
+    return interact(k=IntSlider(k, 1, 10), seed=IntSlider(seed, 0, 99), half=half, **more)
+"""
+PLAYER = """
+import matplotlib.pyplot as plt
+stage = points.Stage(X)
+
+@run_sliders()
+def _(k, seed, half):
+    frames = film.frames(my_kmeans(X, k, seed=seed))
+    sse, frame = [frame.sse for frame in frames], frames[min(half, len(frames) - 1)]
     figure, (plane, curve) = plt.subplots(1, 2, figsize=(8, 4.35))
     stage.frame(plane)
     stage.draw(plane, frame.labels, frame.path)
@@ -40,10 +56,72 @@ def show(k, seed, half):
     figure.suptitle(str(frame))
     plt.show()
 """
-LARGE = """
-rng = np.random.default_rng(0)
-widgets.player(X[rng.integers(len(X), size=100_000)] + rng.normal(0, 0.5, (100_000, 2)), k, seed)
+SOLID = """
+@run_sliders(turn=IntSlider(-60, -180, 180, 10))
+def _(k, seed, half, turn):
+    picture = run.RunPicture(points.Stage(X))
+    picture.turn(30, turn)
+    show_run(picture, kmlab.tutorials.first_rows(X, k), half)
 """
+SEARCH = """
+solve = lru_cache(1)(lambda k, seed: kmlab.kmeans(X, k, seed=seed, trace=True))
+
+@run_sliders()
+def _(k, seed, half):
+    score(solve(k, seed))
+    show_run(run.RunPicture(points.Stage(X)), solve(k, seed), half)
+"""
+REPLAY = """
+batch = lru_cache(1)(lambda k, runs, seed: repeat(X, k, runs, seed=seed))
+
+@run_sliders(runs=IntSlider(50, 10, 1000, 10), shown=IntSlider(0, 0, 49, description="show run"))
+def _(k, seed, half, runs, shown):
+    picture = outcomes.TrialsPicture(points.Stage(X))
+    picture.show_trials(batch(k, runs, seed), shown)
+    show_run(picture, batch(k, runs, seed).replay(shown), half)
+"""
+PLAYGROUND = """
+stage = points.Stage(X)
+grid = (stage.low + (np.arange(100)[:, None] + 0.5) / 100 * stage.span).T
+starts = lambda k, seed: kmlab.seeding.start(X, k, "box", seed)
+mapped = lru_cache(1)(lambda k, seed, centre: kmlab.trials.outcome_map(X, starts(k, seed), centre, *grid))
+
+@run_sliders(centre=IntSlider(0, 0, 3), across=IntSlider(50, 0, 100, description="left-right"))
+def _(k, seed, half, centre, across):
+    picture = outcomes.MapPicture(stage)
+    picture.show_map(mapped(k, seed, centre), f"If centre {centre} began here")
+    picture.start = starts(k, seed)
+    picture.start[centre, 0] = grid[0][across]
+    show_run(picture, kmlab.tutorials.bounding_box(X, k, picture.start), half)
+"""
+WEAKNESS = """
+@interact(severity=FloatSlider(1, min=0, max=1, step=0.1), seed=IntSlider(0, 0, 99))
+def _(severity, seed):
+    X, truth = shapes.{}(severity, seed)
+    fit, labels = kmlab.kmeans(X, k := int(truth.max()) + 1, seed=seed), {}(X, k)
+    plain, cured = shapes.agreement(truth, fit.labels), shapes.agreement(truth, labels)
+    results = {{"true groups": truth, f"k-means: {{plain}}": fit, f"remedy: {{cured}}": labels}}
+    show(plots.side_by_side(X, results))
+"""
+REMEDIES = {"rings": "linkage", "stretched": "mixture", "unequal_spread": "mixture"}
+REMEDIES |= {"unequal_units": "scaled", "outliers": "trimmed"}
+PHOTO = """
+@interact(k=IntSlider(k, 1, 32))
+def _(k):
+    picture = images.PhotoPicture()
+    picture.show_palette(*repaint(photo, k), f"k = {k}")
+    show(picture)
+"""
+# For each notebook: a rival to each of its views, and the sliders to time.
+LESSONS = {
+    "01": ([PLAYER], ["k", "seed", "pass"]),
+    "02": ([SOLID], ["k", "turn"]),
+    "03": ([SEARCH], ["k", "seed"]),
+    "04": ([REPLAY], ["k", "runs", "show run"]),
+    "05": ([PLAYGROUND], ["left-right", "centre", "k", "seed"]),
+    "06": ([WEAKNESS.format(*pair) for pair in REMEDIES.items()], ["severity"]),
+    "09": ([PHOTO], ["k"]),
+}
 
 
 def repaints(trace):
@@ -66,45 +144,45 @@ def repaints(trace):
 
 
 def measure(lab, page, cell, label):
-    """The times of four presses up and four down."""
+    """The times of three presses away from where the slider stands, and three back."""
     slider = handle(cell, label)
     slider.scroll_into_view_if_needed()
     slider.focus()
     page.mouse.move(800, 500)
     page.mouse.wheel(0, slider.bounding_box()["y"] - 200)
-    page.wait_for_timeout(500)
-    keys = ["ArrowRight"] * 4 + ["ArrowLeft"] * 4
+    page.wait_for_timeout(300)
+    keys = ["ArrowRight"] * 3 + ["ArrowLeft"] * 3
+    if slider.get_attribute("aria-valuenow") == slider.get_attribute("aria-valuemax"):
+        keys.reverse()
     lab.browser.start_tracing(page=page, categories=TRACED)
     for key in keys:
         page.keyboard.press(key)
-        page.wait_for_timeout(450)
+        page.wait_for_timeout(400)
     times = list(repaints(lab.browser.stop_tracing()))
-    assert len(times) >= len(keys) - 1, f"{len(keys)} presses of {label} but {len(times)} repaints"
+    assert len(times) >= len(keys) - 2, f"{len(keys)} presses of {label} but {len(times)} repaints"
     return times
 
 
-def outcome_map_ms():
-    X, grid = kmlab.datasets.four_clusters(), np.linspace(-6, 6, 100)
-    times = timeit.repeat(lambda: kmlab.trials.outcome_map(X, X[:4], 0, grid, grid).wrong, number=1, repeat=6)
-    return round(1000 * median(times[1:]), 1)
-
-
-def main():
-    notebook = nbformat.read(kmlab.datasets.LAB / "notebooks/01_four_clusters.ipynb", 4)
-    notebook.cells += [nbformat.v4.new_code_cell(source) for source in (INTERACT, LARGE)]
-    results = {"outcome_map_ms": outcome_map_ms()}
-    with tempfile.TemporaryDirectory() as folder:
-        nbformat.write(notebook, Path(folder) / "sliders.ipynb")
-        with jupyterlab(Path(folder)) as lab, lab.open("sliders.ipynb") as page:
-            ours, plain, large = page.locator(".jp-Cell", has=page.get_by_role("slider")).all()
-            for label, prefix, rounds in ("pass", "", 4), ("k", "k_", 2), ("seed", "seed_", 2):
-                times = {"kmlab": [], "interact": [], "100k_points": measure(lab, page, large, label)}
-                for _ in range(rounds):  # in turns, so that a slow spell hits both
-                    times["kmlab"] += measure(lab, page, ours, label)
-                    times["interact"] += measure(lab, page, plain, label)
-                results |= {f"{prefix}{name}_ms": round(median(each), 1) for name, each in times.items()}
-    print(json.dumps(results))
+def compare(lab, number):
+    rivals, labels = LESSONS[number]
+    (path,) = (kmlab.datasets.LAB / "notebooks").glob(f"{number}_*.ipynb")
+    notebook = nbformat.read(path, 4)
+    notebook.cells += [nbformat.v4.new_code_cell(source) for source in (COMMON, *rivals)]
+    nbformat.write(notebook, lab.folder / path.name)
+    with lab.open(path.name) as page:
+        views = page.locator(".jp-Cell", has=page.get_by_role("slider"))
+        expect(views).to_have_count(2 * len(rivals))
+        for view, label in product(range(len(rivals)), labels):
+            ours, plain = (
+                median(measure(lab, page, views.nth(i), label)) for i in (view, view + len(rivals))
+            )
+            name = f"{number} {label}" + f" {view + 1}" * (len(rivals) > 1)
+            print(f"{name:16} kmlab {ours:4.0f} ms, interact {plain:4.0f} ms: {ours / plain:.2f}", flush=True)
+            yield name, {"kmlab_ms": round(ours, 1), "interact_ms": round(plain, 1)}
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as folder, jupyterlab(Path(folder)) as lab:
+        print(
+            json.dumps({name: ms for number in sys.argv[1:] or LESSONS for name, ms in compare(lab, number)})
+        )

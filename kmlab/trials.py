@@ -49,11 +49,12 @@ class Trials:
 
     @cached_property
     def _alike(self) -> Array:
-        alike = np.empty(len(self.sse), bool)
-        for group, partition in _side_by_side(as_points(self.X), self.centers):
-            partition.assign(self.centers[group])
+        first, which = _distinct(self.centers)
+        endings, alike = self.centers[first], np.empty(len(first), bool)
+        for group, partition in _side_by_side(as_points(self.X), endings):
+            partition.assign(endings[group])
             alike[group] = _least_overlap(partition.labels, self.best) >= SAME
-        return alike
+        return alike[which]
 
     @property
     def rate(self) -> float:
@@ -117,11 +118,8 @@ def repeat(
 
 def from_starts(X: ArrayLike, starts: ArrayLike) -> Trials:
     """Tutorial 1's loop from each of the (runs, k, d) starts."""
-    starts, rows = np.array(starts, float, order="C"), as_matrix(X, "X")
-    if starts.shape[2:] != rows.shape[1:]:
-        raise ValueError(f"starts must have the shape (runs, k, {rows.shape[1]}), not {starts.shape}")
-    flat = as_matrix(starts.reshape(_checked(len(starts)), -1), "starts")
-    return _run(as_points(rows, at_least=magnitude(flat, "starts")), starts)
+    starts = np.array(starts, float, order="C")
+    return _run(_points(X, starts), starts)
 
 
 def outcome_map(X: ArrayLike, start: ArrayLike, moving: int, xs: ArrayLike, ys: ArrayLike) -> Trials:
@@ -130,7 +128,13 @@ def outcome_map(X: ArrayLike, start: ArrayLike, moving: int, xs: ArrayLike, ys: 
     grid = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)
     starts = np.tile(np.asarray(start, float), (len(grid), 1, 1))
     starts[:, moving, :2] = grid
-    return from_starts(X, starts)
+    # Neighbouring starts often split the points alike, and from then on are one run.
+    points, means = _points(X, starts), np.empty_like(starts)
+    for group, partition in _side_by_side(points, starts):
+        means[group] = next(lloyd(partition, starts[group], on_empty=leave_lost)).centers
+    first, which = _distinct(means)
+    few = _run(points, starts[first])
+    return Trials(few.X, starts, few.centers[which], few.sse[which], few.n_iter[which])
 
 
 def is_wrong(fit: Fit, best: Fit) -> bool:
@@ -166,6 +170,20 @@ def _least_overlap(labels: Array, best: Fit) -> Array:
     both = np.bincount(cells.ravel(), minlength=runs * k * (k + 1)).reshape(runs, k, k + 1)[..., 1:]
     either = best.sizes[:, None] + both.sum(axis=1, keepdims=True) - both
     return (both / either).max(axis=2).min(axis=1)
+
+
+def _distinct(centers: Array) -> tuple[Array, Array]:
+    """The first run with each different set of centres, and for every run which of those it equals."""
+    whole = centers.reshape(len(centers), -1).view(f"V{centers[0].nbytes}").ravel()
+    return np.unique(whole, return_index=True, return_inverse=True)[1:]
+
+
+def _points(X: ArrayLike, starts: Array) -> Points:
+    rows = as_matrix(X, "X")
+    if starts.shape[2:] != rows.shape[1:]:
+        raise ValueError(f"starts must have the shape (runs, k, {rows.shape[1]}), not {starts.shape}")
+    flat = as_matrix(starts.reshape(_checked(len(starts)), -1), "starts")
+    return as_points(rows, at_least=magnitude(flat, "starts"))
 
 
 def _checked(runs: int) -> int:

@@ -61,8 +61,8 @@ def test_wavering_and_commonest_wrong_by_counting():
 
 
 def test_the_outcome_map_is_a_run_from_each_place():
-    start, xs, ys = X[:4], [-4, 0, 4], [-3, 3]
-    sse = trials.outcome_map(X, start, 2, xs, ys).sse.reshape(2, 3)
+    start, xs, ys = X[:4], np.linspace(-6, 6, 30), np.linspace(-3, 3, 20)
+    sse = trials.outcome_map(X, start, 2, xs, ys).sse.reshape(20, 30)
     for (row, column), value in np.ndenumerate(sse):
         assert value == tutorials.bounding_box(X, 4, [*start[:2], (xs[column], ys[row]), start[3]]).sse
 

@@ -130,24 +130,45 @@ def test_pause_stops_the_clock(monkeypatch):
     assert asyncio.run(pause()) == 0
 
 
-def test_frames_prepared_ahead_are_the_right_ones_and_do_not_outlive_their_run():
-    def visit(view, position, seed):
-        find(view, "seed").value = seed
-        view.position.value = position
-        view._redraw()
-        return view.screen.value
+def in_stripes(photo, k):
+    return np.linspace(0, 255, 3 * k).reshape(k, 3).astype(np.uint8), photo[..., 0] % k
+
+
+@pytest.mark.parametrize(
+    ("make", "route"),
+    [
+        (lambda: widgets.player(X, 4, seed=2), [("pass", 2), ("pass", 2.5), ("seed", 1), ("pass", 2.5)]),
+        (
+            lambda: widgets.Weakness(shapes.rings, "left and right", lambda X, k: (X[:, 0] > 0) * 1),
+            [("severity", 0.9), ("severity", 0.8), ("seed", 1), ("seed", 2), ("severity", 0.7)],
+        ),
+        (
+            lambda: widgets.Repainting(np.arange(90).reshape(5, 6, 3), in_stripes),
+            [("k", 9), ("k", 10), ("k", 9)],
+        ),
+    ],
+)
+def test_a_picture_drawn_ahead_is_the_one_that_follows(make, route, monkeypatch):
+    monkeypatch.setattr(kmlab.widgets.live, "QUICK", 60)
+    plain, foreseen = make(), []
 
     async def ahead():
-        view, seen = widgets.player(X, 4, seed=2), []
-        for position, seed in route:
-            view._ready.clear()
-            await until(lambda: view._ready)
-            seen.append(visit(view, position, seed))
+        view, seen = make(), []
+        view.screen.observe(lambda change: seen.append(change.new), "value")
+        for label, value in route:
+            view._redraw()
+            view._rest()
+            foreseen.append(view._foreseen)
+            find(view, label).value = value
+        view._redraw()
         return seen
 
-    route = [(1.5, 2), (2, 2), (1.5, 2), (2.5, 2), (3, 1)]  # seed 1's run ends at pass 3, next to 2.5
-    plain = widgets.player(X, 4, seed=2)
-    assert asyncio.run(ahead()) == [visit(plain, *stop) for stop in route]
+    expected = []
+    for label, value in route:
+        find(plain, label).value = value
+        expected.append(plain.screen.value)
+    assert asyncio.run(ahead()) == expected
+    assert foreseen[1] == expected[1]
 
 
 def test_only_a_batch_gets_the_offline_player(monkeypatch):

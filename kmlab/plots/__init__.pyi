@@ -2,10 +2,14 @@ from .figures import passes as passes
 from .figures import scatter as scatter
 from .figures import scores as scores
 from .figures import side_by_side as side_by_side
+from .images import counts as counts
+from .images import photo as photo
+from .images import tiles as tiles
 from .outcomes import describe_rate as describe_rate
 from .outcomes import gallery as gallery
 from .outcomes import rates as rates
 from .outcomes import wavering as wavering
+from .points import flat as flat
 from .profiles import cluster_map as cluster_map
 from .profiles import cluster_profiles as cluster_profiles
 from .run import run_picture as run_picture

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from math import ceil
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from matplotlib.artist import Artist
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from kmlab.plots.colors import INK, WRONG
 from kmlab.plots.film import frames
-from kmlab.plots.points import Stage
+from kmlab.plots.flipbook import Flipbook
+from kmlab.plots.points import Stage, require_match
 from kmlab.plots.style import Picture, styled
 from kmlab.result import Fit
 
@@ -36,13 +38,48 @@ def side_by_side(
     for number, (title, result) in enumerate(results.items(), 1):
         ax = stage.add_axes(picture, rows, columns, number, ticks=columns < 3)
         ax.set_title(title, fontsize=10 if columns < 3 else 9)
-        if isinstance(result, Fit):
-            labels: ArrayLike | None = result.labels
-            path = frames(result)[-1].path if trails and result.steps else (result.centers,)
-        else:
-            labels, path = result, ()
-        stage.draw(ax, labels, path, scale=min(1, width / 3))
+        _draw_result(stage, ax, result, min(1, width / 3), trails)
+    picture.alt = _describe(stage, results)
     return picture
+
+
+class Panels(Flipbook):
+    """`side_by_side` for a slider: the same figure takes new points and results."""
+
+    @styled()
+    def __init__(self, count: int) -> None:
+        super().__init__(8, 8 / count + 0.25)
+        for number in range(count):
+            ax = self.add_subplot(xticks=[], yticks=[])
+            ax.spines[:].set_visible(True)
+            self.place(ax, 8 * number / count + 0.08, 0.08, 8 / count - 0.16, 8 / count - 0.16)
+
+    @styled()
+    def show_results(self, X: ArrayLike, results: Mapping[str, Fit | ArrayLike | None]) -> None:
+        stage = Stage(X, dims=2)
+        self.wipe()
+        for ax, (title, result) in zip(self.axes, results.items(), strict=True):
+            ax.set_xlim(stage.low[0], stage.high[0])
+            ax.set_ylim(stage.low[1], stage.high[1])
+            self.moving += [
+                *_draw_result(stage, ax, result, 0.9),
+                ax.text(0, 1.03, title, transform=ax.transAxes),
+            ]
+        self.alt = _describe(stage, results)
+
+
+def _draw_result(
+    stage: Stage, ax: Any, result: Fit | ArrayLike | None, scale: float, trails: bool = False
+) -> list[Artist]:
+    if not isinstance(result, Fit):
+        return stage.draw(ax, result, scale=scale)
+    require_match(stage.X, result.labels, result.centers)
+    path = frames(result)[-1].path if trails and result.steps else (result.centers,)
+    return stage.draw(ax, result.labels, path, scale, stage.is_nearest(result.labels, result.centers))
+
+
+def _describe(stage: Stage, results: Mapping[str, object]) -> str:
+    return f"Scatter plot{'s' * (len(results) > 1)} of {len(stage.X):,} points. {'; '.join(results)}"
 
 
 @styled()
@@ -51,11 +88,13 @@ def passes(X: ArrayLike, fit: Fit, most: int = 4) -> Picture:
     stage = Stage(X)
     film = frames(fit)[1 : 2 * most + 1]
     columns = len(film) // 2
-    picture = Picture(2 * columns, 4.8, "compressed")
+    require_match(stage.X, fit.labels, fit.centers)
+    picture = Picture(2 * columns, 4.8, "compressed", f"Scatter plots. {'; '.join(map(str, film))}")
+    regions = stage.keeps_to_nearest(fit)
     for index, frame in enumerate(film):
         ax = stage.add_axes(picture, 2, columns, index % 2 * columns + index // 2 + 1, ticks=False)
         ax.set_title(f"{frame.name}\n{frame.score}", fontsize=9)
-        stage.draw(ax, frame.labels, frame.path[-1 - index % 2 :], scale=0.7)
+        stage.draw(ax, frame.labels, frame.path[-1 - index % 2 :], 0.7, regions)
     return picture
 
 

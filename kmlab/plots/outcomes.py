@@ -12,7 +12,7 @@ from matplotlib.ticker import PercentFormatter
 from numpy.typing import ArrayLike
 
 from kmlab.plots.colors import GREY, INK, WRONG, color
-from kmlab.plots.points import Stage, draw_points, sample
+from kmlab.plots.points import Stage, add_line, draw_points, sample
 from kmlab.plots.run import RunPicture
 from kmlab.plots.style import Picture, styled
 from kmlab.trials import Trials
@@ -35,7 +35,7 @@ def gallery(X: ArrayLike, trials: Trials, most: int = 100) -> Picture:
     some = sample(len(stage.rows), 200)
     cell = (stage.points[some] - stage.low) / stage.span * (0.84, 0.8) + (0.08, 0.04)
     corners = [(run % 10, -(run // 10) - 1) for run in range(count)]
-    picture = Picture(8, 0.8 * ceil(count / 10) + 0.35)
+    picture = Picture(8, 0.8 * ceil(count / 10) + 0.35, alt=f"{count} small plots. {describe_rate(trials)}")
     ax = picture.add_subplot(xlim=(0, 10), ylim=(corners[-1][1], 0), title=describe_rate(trials))
     ax.set_axis_off()  # one set of axes for all the runs: fifty would take ten times as long
     for run, (x, y) in enumerate(corners):
@@ -51,7 +51,8 @@ def gallery(X: ArrayLike, trials: Trials, most: int = 100) -> Picture:
 @styled()
 def rates(trials: Mapping[str, Trials], claim: tuple[float, float] | None = None) -> Picture:
     """Each share of wrong runs with its 95% interval, over the band that someone has claimed."""
-    picture = Picture(8, 0.9 + 0.4 * len(trials))
+    shares = "; ".join(f"{name} {each.rate:.1%}" for name, each in trials.items())
+    picture = Picture(8, 0.9 + 0.4 * len(trials), alt=f"A chart of the share of runs that go wrong: {shares}")
     ax = picture.add_subplot(xlabel="share of runs that go wrong, with its 95% interval")
     if claim:
         ax.axvspan(*claim, color=color(1), alpha=0.2, linewidth=0)
@@ -115,8 +116,8 @@ class TrialsPicture(RunPicture):
         self.moving.append(self._squares(np.array([self._run]), color=INK, mew=1.5, fillstyle="none"))
 
     def _squares(self, runs: np.ndarray, **look: Any) -> Any:
-        rows, columns = divmod(runs, self._columns)
-        return self.tally.plot(columns, rows, "s", markersize=165 / self._columns, clip_on=False, **look)[0]
+        places = np.column_stack(divmod(runs, self._columns)[::-1])
+        return add_line(self.tally, places, ls="", marker="s", ms=165 / self._columns, clip_on=False, **look)
 
 
 class MapPicture(RunPicture):
@@ -160,7 +161,7 @@ class MapPicture(RunPicture):
         self.replace(
             "map",
             self.map.imshow(pixels, origin="lower", aspect="auto", extent=extent, interpolation="nearest"),
-            *self.map.plot(*points.T, ".", color=INK, markersize=2),
+            add_line(self.map, points, ls="", marker=".", color=INK, markersize=2),
             self.map.text(0, 1.03, title, transform=self.map.transAxes),
             self.map.text(0.5, -0.12, note, color=GREY, size=7, ha="center", transform=self.map.transAxes),
             self.key.text(0.5, -0.06, "1×", ha="center", transform=self.key.transAxes),
@@ -181,9 +182,9 @@ class MapPicture(RunPicture):
                 "zorder": 4,
                 "clip_on": False,
             }
-            self.moving += self.plane.plot(*place, mfc="none", **ring) + self.map.plot(
-                *place, mfc="w", **ring
-            )
-            beside = place + self.stage.span * size / 520
-            self.moving.append(self.plane.text(*beside, str(j), zorder=5))
-            self.moving.append(self.map.text(*place, str(j), ha="center", va="center_baseline", zorder=5))
+            self.moving += [
+                add_line(self.plane, place[None], mfc="none", **ring),
+                add_line(self.map, place[None], mfc="white", **ring),
+                self.plane.text(*place + self.stage.span * size / 520, str(j), zorder=5),
+                self.map.text(*place, str(j), ha="center", va="center_baseline", zorder=5),
+            ]

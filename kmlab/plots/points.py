@@ -7,16 +7,20 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
+from mpl_toolkits.mplot3d.art3d import Line3D
 from numpy.typing import ArrayLike
 
 from kmlab.engine.points import as_matrix, magnitude
 from kmlab.lloyd import assign
 from kmlab.plots.colors import GREY, INK, WRONG, color
 from kmlab.plots.style import marker
+from kmlab.result import Fit
 
 MOST_POINTS = 20_000  # more would only be slower, not clearer
-CHECKED_POINTS = 1000
+CHECKED_POINTS, CHECKED_STEPS = 1000, 10  # enough to tell whether points go to their nearest centres
+FOOTPRINTS = {"marker": ".", "mfc": INK, "mec": INK}
 
 
 def sample(n: int, most: int = MOST_POINTS) -> np.ndarray:
@@ -35,6 +39,12 @@ def projection(X: np.ndarray, dims: int = 2) -> Callable[[np.ndarray], np.ndarra
     return lambda rows: rows @ axes - mean @ axes
 
 
+def flat(X: ArrayLike) -> np.ndarray:
+    """Two columns: the data's own, or its principal components."""
+    X = as_matrix(X, "X")
+    return projection(X)(X)
+
+
 def require_match(X: np.ndarray, labels: ArrayLike | None, *centers: np.ndarray) -> None:
     rows_differ = labels is not None and np.shape(labels) != X.shape[:1]
     if rows_differ or any(each.shape[1] != X.shape[1] for each in centers):
@@ -43,13 +53,22 @@ def require_match(X: np.ndarray, labels: ArrayLike | None, *centers: np.ndarray)
         )
 
 
+def add_line(ax: Any, points: np.ndarray, **look: Any) -> Artist:
+    """As `ax.plot(*points.T, **look)`, less the slow work of choosing limits and colours."""
+    line = (Line3D if points.shape[1] == 3 else Line2D)(*points.T, **look)
+    return ax.add_artist(line)
+
+
 def draw_points(ax: Any, points: np.ndarray, labels: np.ndarray, scale: float = 1) -> list[Artist]:
     """One line of markers for each label, in order. Negative labels are grey."""
     rows = sample(len(points))
     points, labels = points[rows], labels[rows]
     look = {"linestyle": "", "markersize": np.clip(50 * scale / np.sqrt(len(points)), 1.2, 5.5), "mew": 0}
+    if ax.get_autoscalex_on():
+        ax.update_datalim(points)
+        ax.autoscale_view()
     return [
-        ax.plot(*points[labels == j].T, c=color(j), marker=marker(j), **look)[0] for j in np.unique(labels)
+        add_line(ax, points[labels == j], c=color(j), marker=marker(j), **look) for j in np.unique(labels)
     ]
 
 
@@ -106,6 +125,10 @@ class Stage:
         own, least = (np.square(X - centers[to]).sum(axis=1) for to in (labels[rows], assign(X, centers)))
         return bool((own <= least * (1 + 1e-6)).all())
 
+    def keeps_to_nearest(self, fit: Fit) -> bool:
+        passes = [step for step in fit.steps[:CHECKED_STEPS] if step.kind == "lloyd"]
+        return all(self.is_nearest(step.labels, step.start) for step in passes)
+
     def draw(
         self,
         ax: Any,
@@ -125,10 +148,10 @@ class Stage:
         for j, places in enumerate(self.project(np.stack(path, axis=1))):
             trail = places[np.isfinite(places[:, 0])]
             if len(trail) > 1:
-                artists += ax.plot(*trail.T, ".-", c=color(j), lw=1.5 * scale, ms=5 * scale, mfc=INK, mec=INK)
+                artists.append(add_line(ax, trail, c=color(j), lw=1.5 * scale, ms=5 * scale, **FOOTPRINTS))
             lost = np.isnan(places[-1, 0])
             look = {"marker": "X", "color": WRONG} if lost else {"marker": "P", "color": color(j)}
-            artists += ax.plot(*trail[-1:].T, markersize=13 * scale, markeredgecolor=INK, zorder=3, **look)
+            artists.append(add_line(ax, trail[-1:], markersize=13 * scale, mec=INK, zorder=3, **look))
         return artists
 
     def regions(self, centers: np.ndarray) -> PolyCollection:

@@ -15,13 +15,12 @@ from numpy.typing import ArrayLike
 from kmlab.plots.colors import GREY, INK
 from kmlab.plots.film import frames
 from kmlab.plots.flipbook import Flipbook
-from kmlab.plots.points import Stage, require_match
+from kmlab.plots.points import Stage, add_line, require_match
 from kmlab.plots.style import styled
 from kmlab.result import Fit
 
 BEAT = 0.6  # seconds for which a frame is shown in play
-MOST_FRAMES = 60  # in a page; a longer run skips some
-CHECKED_STEPS = 10  # enough to tell whether a run's points go to their nearest centres
+MOST_FRAMES = 60  # in a page; a longer run skips to its end
 # matplotlib's player fetches a font for its buttons' symbols. These stand in for it.
 SYMBOLS = r"""<style>
 .animation img { max-width: 100% }  .animation .anim-slider { max-width: 90% }  .fa { font-style: normal }
@@ -52,20 +51,20 @@ class RunPicture(Flipbook):
         """Take up a traced run. The `verdict` is shown with its last frame."""
         require_match(self.stage.X, fit.labels, fit.centers)
         self.film, self.verdict = frames(fit), verdict
-        passes = [step for step in fit.steps[:CHECKED_STEPS] if step.kind == "lloyd"]
-        self._regions = all(self.stage.is_nearest(step.labels, step.start) for step in passes)
+        self._regions = self.stage.keeps_to_nearest(fit)
         self._sse = np.array([(index / 2, frame.sse) for index, frame in enumerate(self.film)])
         self._sse = self._sse[np.isfinite(self._sse[:, 1])]
         self._scale_curve(len(fit.steps), self._sse[:, 1].max(initial=0) or 1)
 
     def _scale_curve(self, passes: int, highest: float) -> None:
         curve = self.curve
-        curve.set(xlim=(0, 1.04 * passes + 0.2), ylim=(0, 1.08 * highest))
+        curve.set_xlim(0, 1.04 * passes + 0.2)
+        curve.set_ylim(0, 1.08 * highest)
         across = [x for x in MaxNLocator(5, integer=True).tick_values(0, passes) if 0 < x <= passes]
         up = [y for y in MaxNLocator(4, steps=[1, 2, 3, 5]).tick_values(0, highest) if y <= 1.08 * highest]
         self.replace(
             "run",
-            *curve.plot(*self._sse.T, color=GREY, linewidth=1, linestyle=":"),
+            add_line(curve, self._sse, color=GREY, linewidth=1, linestyle=":"),
             *(curve.text(x, -0.03 * highest, f"{x:g}", ha="center", va="top") for x in across),
             *(curve.text(-0.02 * passes, y, f"{y:.5g}", ha="right", va="center") for y in up),
         )
@@ -81,11 +80,15 @@ class RunPicture(Flipbook):
         frame, so_far = self.film[index], self._sse[self._sse[:, 0] <= index / 2]
         self.alt = f"{len(self.stage.X):,} points and their centres, beside a chart of the SSE. {frame}"
         self.moving += self.stage.draw(self.plane, frame.labels, frame.path, regions=self._regions)
-        self.moving += self.curve.plot(*so_far.T, "o-", color=INK, markersize=3.5, linewidth=1.4)
-        self.moving.append(self.text(0.0625, 1 - 0.24 / self.get_figheight(), str(frame), fontsize=10.5))
+        top = 1 - 0.24 / self.get_figheight()
+        self.moving += [
+            add_line(self.curve, so_far, marker="o", color=INK, markersize=3.5, linewidth=1.4),
+            self.text(0.0625, top, f"{frame.name}: {frame.event}", size=10.5),
+            self.text(0.98, top, frame.score, size=10.5, ha="right"),
+        ]
         if self.verdict and frame is self.film[-1]:
-            corner: dict[str, Any] = {"ha": "right", "va": "bottom", "transform": self.curve.transAxes}
-            self.moving.append(self.curve.text(1, 1, self.verdict, size=10, **corner))
+            corner: dict[str, Any] = {"ha": "right", "va": "top", "transform": self.curve.transAxes}
+            self.moving.append(self.curve.text(1, 0.98, self.verdict, size=10, **corner))
 
     def play(self, most: int) -> Iterator[None]:
         """Show each frame in turn or, if they are more than `most`, the first ones and the last."""

@@ -117,10 +117,10 @@ class Picture(Figure):
         image.putpalette(bytes(255 if level > 248 else level for level in image.getpalette() or []))
         return image
 
-    def jpeg(self) -> bytes:
+    def jpeg(self, quality: int = 92) -> bytes:
         """The same as a JPEG, which is several times quicker to make than a PNG."""
         file = io.BytesIO()
-        self.image().save(file, "jpeg", quality=92, subsampling=0)
+        self.image().save(file, "jpeg", quality=quality, subsampling=0)
         return file.getvalue()
 
     def still(self) -> tuple[str, bytes]:

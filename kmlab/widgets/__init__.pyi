@@ -1,3 +1,4 @@
+from .colours import Repainting as Repainting
 from .limits import Weakness as Weakness
 from .live import Live as Live
 from .playback import player as player

@@ -4,7 +4,7 @@ import asyncio
 import html
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import ipywidgets
@@ -14,6 +14,7 @@ from kmlab.plots.style import Picture, in_jupyterlab
 
 REST = 0.015  # seconds after a redraw in which waiting events are read and merged into one
 IDLE = 0.1  # seconds without a redraw after which the kernel has time to spare
+QUICK = 0.25  # seconds: a slower picture is not drawn ahead, which would keep the controls waiting
 SNUG = {"description_width": "initial"}
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 # A widget dies with its kernel, and JupyterLab then shows an error in place of the widget's own still. So
@@ -86,7 +87,9 @@ class Live(ipywidgets.VBox):
         self._pending: asyncio.TimerHandle | None = None
         self._idle: asyncio.TimerHandle | None = None
         self._stills: list[DisplayHandle] = []
-        self._drawing = False
+        self._drawing, self._took = False, 0.0
+        self._heading: tuple[ipywidgets.Widget, float] | None = None  # a slider, and its likely next value
+        self._foreseen: bytes | None = None
         self.picture, self.text = draw()  # unguarded, so that a failure here fails the cell
         self.screen = ipywidgets.Image(
             format="jpeg", layout={"max_width": "100%", "align_self": "flex-start"}
@@ -94,15 +97,18 @@ class Live(ipywidgets.VBox):
         self.caption = ipywidgets.HTML().add_class("kmlab-caption")
         self._paint()
         for control in (control for row in rows for control in row):
-            control.observe(self.refresh, "value")
+            control.observe(self._changed, "value")
         boxes = [ipywidgets.HBox(list(map(_holder, row)), layout={"flex_flow": "row wrap"}) for row in rows]
         super().__init__([*boxes, self.screen, self.caption])
         self.add_class("kmlab-live")
 
     def refresh(self, _change: object = None) -> None:
         """Redraw now or, straight after another redraw, once for all the changes that piled up."""
+        self._foreseen = None
         if self._pending or self._drawing:
             return
+        if self._idle:
+            self._idle.cancel()
         if (wait := self._rested_at - time.monotonic()) > 0:
             self._pending = later(wait, self._redraw)
         if not self._pending:
@@ -141,14 +147,9 @@ class Live(ipywidgets.VBox):
         alt = f'<span role="img" aria-label="{html.escape(self.picture.describe())}"></span>'
         self.caption.value = alt + _plain(text)
 
-    def encode(self) -> bytes:
-        return self.picture.jpeg()
-
-    def rest(self) -> None:
-        """Do what can wait until the controls are left alone: bring the stills up to date."""
-        for still in self._stills:
-            data, metadata = self._still("image/jpeg", bytes(self.screen.value))
-            still.update(data, metadata=metadata, raw=True)
+    def preview(self, control: ipywidgets.Widget, value: Any) -> bytes | None:
+        """The picture as a JPEG if the slider had this value, from a view that can tell without harm."""
+        return None
 
     def output(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """One output for every reader: live with a kernel, a still in exports, the caption for nbval."""
@@ -156,10 +157,31 @@ class Live(ipywidgets.VBox):
         del data["text/html"]
         return data | self._view(), metadata
 
+    def _changed(self, change: Any) -> None:
+        if self._drawing:
+            return
+        control, heading, self._heading = change.owner, self._heading, None
+        if control.has_trait("step"):
+            if self._foreseen and heading == (control, round(change.new, 9)):
+                self.screen.value, self._rested_at = self._foreseen, time.monotonic() + REST
+            onward = round(change.new + (control.step if change.new > change.old else -control.step), 9)
+            self._heading = (control, onward) if control.min <= onward <= control.max else None
+        self.refresh()
+
+    def _rest(self) -> None:
+        """While the user looks, bring the stills up to date, and draw what one more step would show."""
+        for still in self._stills:
+            data, metadata = self._still("image/jpeg", bytes(self.screen.value))
+            still.update(data, metadata=metadata, raw=True)
+        if self._heading and self._took < QUICK:
+            with suppress(Exception):  # it will be raised again, and shown, if the slider does go there
+                self._foreseen = self.preview(*self._heading)
+
     def _redraw(self) -> None:
-        for timer in filter(None, [self._pending, self._idle]):
-            timer.cancel()
+        if self._pending:
+            self._pending.cancel()
         self._pending, self._drawing = None, True  # `draw` may adjust controls, which must not recurse
+        began = time.monotonic()
         with self.showing_errors():
             try:
                 self.picture, self.text = self._draw()
@@ -169,11 +191,12 @@ class Live(ipywidgets.VBox):
                 raise
             finally:
                 self._drawing, self._rested_at = False, time.monotonic() + REST
+                self._took = time.monotonic() - began
 
     def _paint(self) -> None:
-        self.screen.value, self.screen.layout.display = self.encode(), None
+        self.screen.value, self.screen.layout.display = self.picture.jpeg(), None
         self.say(self.text)
-        self._idle = later(IDLE, self.rest)
+        self._idle = later(IDLE, self._rest)
 
     def _view(self) -> dict[str, Any]:
         view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}

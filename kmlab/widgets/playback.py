@@ -55,7 +55,6 @@ class Player(Live):
     ) -> None:
         self._run, self._solve, self._solved = picture, solve, False
         self.fit: Fit = None  # type: ignore[assignment]
-        self._ready: dict[int, bytes] = {}
         self._next_beat: TimerHandle | None = None
         self.position = slider("pass", 0, 0, 1, 0.5)
         self.position.readout_format = ".1f"
@@ -68,7 +67,6 @@ class Player(Live):
         if solid := picture.stage.dims == 3:
             self.turn = slider("turn", int(picture.plane.azim), -180, 180, 10)
             self._tilt, self._held_at = picture.plane.elev, (0.0, 0.0)
-            self.turn.observe(lambda _: self._ready.clear(), "value")
             transport.insert(0, self.turn)
         super().__init__(self.compose, [*settings, transport])
         if solid:
@@ -86,7 +84,7 @@ class Player(Live):
         if self._solved:
             return
         fit, best, self._remark = self._solve()
-        self._solved, self._ready = True, {}
+        self._solved = True
         if fit is not self.fit:
             verdict, self._ending = judge(fit, best)
             self._run.load(fit, verdict)
@@ -102,17 +100,13 @@ class Player(Live):
         ending = self._ending * (self.position.value == self.position.max)
         return self._run, " ".join(filter(None, [f"{self._run.film[self._index]}.", ending, self._remark]))
 
-    def encode(self) -> bytes:
-        return self._ready.get(self._index) or super().encode()
-
-    def rest(self) -> None:
-        """While the user looks at one frame, prepare the two that a key press can lead to."""
-        super().rest()
-        self._ready = {}
-        for index in {self._index - 1, self._index + 1} & set(range(len(self._run.film))):
-            self._run.show_frame(index)
-            self._ready[index] = super().encode()
+    def preview(self, control: ipywidgets.Widget, value: float) -> bytes | None:
+        if control is not self.position:
+            return None
+        self._run.show_frame(round(2 * value))
+        image = self._run.jpeg()
         self._run.show_frame(self._index)
+        return image
 
     def output(self) -> tuple[dict[str, Any], dict[str, Any]]:
         data, metadata = super().output()
@@ -125,7 +119,7 @@ class Player(Live):
         across, up = DEGREES_A_PIXEL * np.subtract(pixel, self._held_at)
         self._held_at = pixel
         if kind == "mousemove":
-            self._tilt, self._ready = np.clip(self._tilt - up, -90, 90), {}
+            self._tilt = np.clip(self._tilt - up, -90, 90)
             self.turn.value = round(self.turn.value - across + 180) % 360 - 180
             self.refresh()
 

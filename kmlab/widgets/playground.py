@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from kmlab import seeding, tutorials
 from kmlab.fit import kmeans
 from kmlab.plots.outcomes import MapPicture
-from kmlab.plots.points import Stage, sample
+from kmlab.plots.points import Stage, flat, sample
 from kmlab.trials import outcome_map, revived
 from kmlab.widgets.live import button, dropdown, slider
 from kmlab.widgets.playback import Player, Run
@@ -197,9 +197,3 @@ class Playground(Player):
         """Which of the places a click at `place` means, if any."""
         distances = np.linalg.norm((places - place) / self._board.stage.span, axis=1)
         return int(distances.argmin()) if distances.min() < reach else None
-
-
-def flat(X: ArrayLike) -> np.ndarray:
-    """Two columns to play on: the data's own, or its principal components."""
-    stage = Stage(X, dims=2)
-    return stage.project(stage.X)
