@@ -33,3 +33,11 @@ experiments:
     description: Agreement with the true groups (1 is perfect) as shapes and outliers get worse, and with each remedy.
     notebook: notebooks/06_limits.ipynb
     grid: {severity: [0, 0.5, 1]}
+
+  pictures:
+    description: A photograph in eight colours, and handwritten digits in ten clusters.
+    notebook: notebooks/09_pictures.ipynb
+
+  exercises:
+    description: Ten exercises, unanswered, with their worked solutions.
+    notebook: notebooks/10_exercises.ipynb

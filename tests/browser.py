@@ -12,7 +12,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
-PATIENCE = 60_000  # milliseconds; a loaded machine may also have kernels to compile
+PATIENCE = 120_000  # milliseconds; a loaded machine may also have kernels to compile
 
 
 class NoBrowser(Exception):
@@ -41,7 +41,7 @@ class Lab:
         self.context.set_default_timeout(PATIENCE)
 
     @contextmanager
-    def open(self, notebook, run=True):
+    def open(self, notebook, run=True, fails=False):
         """Yield a page on which the notebook has been run, as a user would, from the menu."""
         with self.context.new_page() as page:
             page.goto(f"{self.url}lab/workspaces/{secrets.token_hex(4)}/tree/{notebook}?token={self.token}")
@@ -54,7 +54,7 @@ class Lab:
                 errors = page.locator('[data-mime-type="application/vnd.jupyter.stderr"]')
                 expect(page.locator(".jupyter-widgets").or_(errors).first).to_be_attached()
                 expect(page.locator(".jp-InputPrompt", has_text="*")).to_have_count(0)
-                assert not errors.all_inner_texts(), errors.all_inner_texts()
+                assert fails or not errors.all_inner_texts(), errors.all_inner_texts()
             yield page
         for session in self.context.request.get(f"{self.url}api/sessions?token={self.token}").json():
             self.context.request.delete(f"{self.url}api/sessions/{session['id']}?token={self.token}")

@@ -1,10 +1,12 @@
 """The notebooks' controls, worked in Chromium as a person would, against numbers computed here."""
 
 import io
+import re
 import shutil
 from contextlib import ExitStack
 from os import environ
 
+import nbformat
 import numpy as np
 import pytest
 from browser import NoBrowser, handle, jupyterlab
@@ -14,7 +16,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import kmlab
 from kmlab import shapes
-from kmlab.tutorials import bounding_box, first_rows
+from kmlab.tutorials import EmptyCluster, bounding_box, first_rows
 
 X = kmlab.datasets.four_clusters()
 
@@ -40,13 +42,23 @@ def press(view, label):
     view.get_by_role("button", name=label).press("Enter")
 
 
-def drag(canvas, *places):
-    canvas.hover(position=dict(zip("xy", places[0], strict=True)))
-    box, mouse = canvas.bounding_box(), canvas.page.mouse
+def variant(lab, notebook, **parameters):
+    """A copy of the notebook with other values in its parameters cell."""
+    copy = nbformat.read(lab.folder / notebook, 4)
+    copy.cells[1].source += "".join(f"\n{name} = {value!r}" for name, value in parameters.items())
+    nbformat.write(copy, lab.folder / f"my_{notebook}")
+    return f"my_{notebook}"
+
+
+def drag(image, *places):
+    """Places are shares of the image's width and height."""
+    image.scroll_into_view_if_needed()
+    box, mouse = image.bounding_box(), image.page.mouse
+    first, *others = ((box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in places)
+    mouse.move(*first)
     mouse.down()
-    for x, y in places[1:]:
-        mouse.move(box["x"] + x, box["y"] + y, steps=10)
-        canvas.page.wait_for_timeout(100)
+    for place in others:
+        mouse.move(*place, steps=10)
     mouse.up()
 
 
@@ -84,48 +96,64 @@ def test_a_saved_notebook_reopens_on_the_picture_that_was_on_screen(lab):
         assert abs(pixels(view.locator("img"))[5:400, 5:700] - on_screen[5:400, 5:700]).mean() < 3
 
 
-def test_01_steps_plays_and_refits(lab):
+def test_01_plays_from_the_start_to_a_verdict(lab):
     with lab.open("01_four_clusters.ipynb") as page:
         view, caption = first_view(page)
-        steps, before = bounding_box(X, 4, seed=2).steps, pixels(view.locator("img"))
+        expect(caption).to_contain_text("Start: ")
+        steps, before = bounding_box(X, 4, seed=2).steps, pixels(view.locator("img:visible"))
         handle(view, "pass").press("ArrowRight")
-        assigned = np.square(X - steps[0].centers[steps[1].labels]).sum()
-        expect(caption).to_contain_text("Pass 2, assign")
-        expect(caption).to_contain_text(f"SSE {assigned:.5g}.")
-        expect_new_picture(view.locator("img"), before)
+        assigned = np.square(X - steps[0].start[steps[0].labels]).sum()
+        expect(caption).to_contain_text(re.compile(f"Pass 1, assign.*SSE {assigned:.5g}\\."))
+        expect_new_picture(view.locator("img:visible"), before)
 
         press(view, "Play")
-        expect(caption).to_contain_text(f"Pass {len(steps)}, update")
-        expect(caption).to_contain_text(f"SSE {steps[-1].sse:.5g}.")
+        expect(caption).to_contain_text(f"has converged. SSE {steps[-1].sse:.5g}. The run ends right")
         expect(view.get_by_role("button", name="Play")).to_be_visible()
 
+        handle(view, "k").press("ArrowLeft")  # it halves a group
+        expect(caption).to_contain_text(f"SSE {bounding_box(X, 3, seed=2).sse:.5g}. The run ends wrong")
         handle(view, "k").press("ArrowRight")
-        handle(view, "seed").press("ArrowRight")
+        handle(view, "seed").press("Home")
+        expect(caption).to_contain_text(f"it has lost centre {bounding_box(X, 4, seed=0).sizes.argmin()}")
+
         view.get_by_role("combobox").select_option("random")
-        expect(caption).to_contain_text(f"SSE {bounding_box(X, 5, 'random', seed=3).sse:.5g}.")
+        expect(caption).to_contain_text(f"SSE {bounding_box(X, 4, 'random', seed=0).sse:.5g}.")
 
 
-def test_02_rotates_and_shows_the_solvers_refusal(lab):
+def test_a_wrong_path_gets_one_line_that_names_the_folder(lab):
+    with lab.open(variant(lab, "01_four_clusters.ipynb", data_path="nope.csv"), fails=True) as page:
+        error = page.locator('[data-mime-type="application/vnd.jupyter.stderr"]').inner_text().strip()
+        assert error.endswith(f"'nope.csv' in the folder {lab.folder.resolve()}")
+        assert "\n" not in error
+
+
+def test_02_rotates_and_shows_an_empty_cluster(lab):
     points = kmlab.datasets.uniform_3d()
     with lab.open("02_uniform_3d.ipynb") as page:
         view, caption = first_view(page)
         handle(view, "k").press("ArrowLeft")
         expect(caption).to_contain_text(f"SSE {first_rows(points, 2).sse:.5g}.")
 
-        view.get_by_role("button", name="Forward").press("Tab")
-        expect(view.locator(".kmlab-canvas :focus")).to_have_count(0)  # or Tab could never leave it
-
-        canvas = view.locator("canvas").last
-        page.wait_for_timeout(1000)
-        before = pixels(canvas)
-        drag(canvas, (200, 200), (260, 220))
-        expect_new_picture(canvas, before)
+        image = view.locator("img:visible")
+        before = pixels(image)
+        drag(image, (0.25, 0.5), (0.33, 0.55))
+        expect_new_picture(image, before)
 
         handle(view, "k").press("End")
         view.get_by_role("combobox").select_option("box")
-        with pytest.raises(ValueError, match="has no points") as refusal:
+        with pytest.raises(EmptyCluster) as refusal:
             first_rows(points, 10, "box")
-        expect(view.get_by_role("alert")).to_contain_text(str(refusal.value))
+        expect(caption).to_contain_text(
+            f"SSE {refusal.value.fit.sse:.5g}. The run stops here: with no points"
+        )
+        expect(image).to_be_visible()
+
+
+def test_02_explains_a_file_whose_first_rows_are_equal(lab):
+    np.savetxt(lab.folder / "twins.txt", [X[0], *X])
+    with lab.open(variant(lab, "02_uniform_3d.ipynb", data_path="twins.txt")) as page:
+        expect(page.get_by_text("Cluster 1 is empty at pass 1")).to_be_visible()
+        expect(page.locator(".jp-OutputArea", has_text="blocks")).to_have_count(0)
 
 
 def test_03_scores_each_k(lab):
@@ -137,7 +165,7 @@ def test_03_scores_each_k(lab):
         expect(caption).to_contain_text(f"{kmlab.metrics.silhouette(X, fit.labels):.3f}")
 
 
-def test_04_adds_runs_and_replays_a_wrong_one(lab):
+def test_04_adds_runs_replays_a_wrong_one_and_reaches_the_last(lab):
     with lab.open("04_error_rate.ipynb") as page:
         view, caption = first_view(page)
         handle(view, "runs").press("ArrowRight")
@@ -145,43 +173,90 @@ def test_04_adds_runs_and_replays_a_wrong_one(lab):
         expect(caption).to_contain_text(f"{trials.wrong.sum()} of 60 runs wrong")
         press(view, "Next wrong run")
         run = 1 + trials.wrong[1:].argmax()
-        expect(caption).to_contain_text(f"SSE {trials.sse[run]:.5g}. Run {run} is wrong")
+        expect(caption).to_contain_text(
+            re.compile(f"{trials.sse[run]:.5g}. The run ends wrong.* run {run}\\.")
+        )
+        handle(view, "show run").press("End")
+        expect(caption).to_contain_text("This is run 59.")
 
 
-def test_05_drags_a_centre_adds_a_point_and_is_rescued(lab):
+def test_04_claims_no_traps_where_there_are_none(lab):
+    with lab.open(variant(lab, "04_error_rate.ipynb", k=1, many_runs=100, search_runs=10)) as page:
+        expect(page.locator(".jp-OutputArea").get_by_text("None of these runs went wrong")).to_be_visible()
+        expect(page.locator(".jp-OutputArea", has_text="The tutorial says")).to_have_count(0)
+
+
+@pytest.fixture
+def playground(lab):
+    """Notebook 05 in a small window: its view, caption and start, and where places are in its picture."""
     trials = kmlab.trials.repeat(X, 4, runs=200)
-    start = trials.starts[(trials.wrong & ~trials.lost).argmax()].copy()
     picture = kmlab.widgets.Playground({"": X}).picture
 
     def on_screen(place):
-        x, y = picture.plane.transData.transform(place)
-        return x, picture.bbox.height - y
+        x, y = picture.plane.transData.transform(place) / picture.bbox.size
+        return x, 1 - y
 
     with lab.open("05_playground.ipynb") as page:
-        view, caption = first_view(page)
-        canvas = view.locator("canvas").last
-        stuck = bounding_box(X, 4, start).sse
-        press(view, "Rescue with the search")
-        expect(caption).to_contain_text(f"from {stuck:.5g} to {kmlab.kmeans(X, 4).sse:.5g}")
-        expect(caption).to_contain_text(f"SSE {kmlab.kmeans(X, 4).sse:.5g}.")
-
-        grabbed, start[0] = on_screen(start[0]), (3.5, 3.5)
-        drag(canvas, grabbed, on_screen((0, 0)), on_screen(start[0]))
-        moved = bounding_box(X, 4, start)
-        assert moved.sse != stuck
-        expect(caption).to_contain_text(f"SSE {moved.sse:.5g}. 90 points. Centre 0 starts at (3.")
-
-        drag(canvas, on_screen((5, 5.5)))
-        expect(caption).to_contain_text("91 points")
-        handle(view, "centre").press("ArrowRight")
-        expect(caption).to_contain_text(f"Centre 1 starts at ({start[1, 0]:.3g}, {start[1, 1]:.3g})")
+        page.set_viewport_size({"width": 1024, "height": 1000})
+        yield *first_view(page), trials.starts[(trials.wrong & ~trials.lost).argmax()].copy(), on_screen
 
 
-def test_06_scores_a_milder_shape(lab):
-    with lab.open("06_limits.ipynb") as page:
+def test_05_names_each_move_of_a_rescue_and_keeps_it(playground):
+    view, caption, start, on_screen = playground
+    image = view.locator("img:visible")
+    drag(image, on_screen(start[3]), on_screen((0, 0)), on_screen((-6.5, -5.8)))
+    expect(caption).to_contain_text("it has lost centre 3")
+    shot = np.asarray(Image.open(io.BytesIO(image.screenshot())).convert("RGB"), int)
+    x, y = np.multiply(on_screen((-6.5, -5.8)), shot.shape[1::-1]).astype(int)
+    assert (
+        abs(shot[y - 5 : y + 5, x - 5 : x + 5] - (0xC2, 0x3B, 0)).max(axis=2) < 50
+    ).sum() > 15  # the red cross
+
+    press(view, "Rescue with the search")
+    expect(caption).to_contain_text("a jump revives lost centre 3")
+    expect(caption).to_contain_text(f"SSE {kmlab.kmeans(X, 4).sse:.5g}. The run ends right")
+    handle(view, "centre").press("Home")
+    expect(caption).to_contain_text(re.compile("ends right.*Centre 0 starts.*The search takes the SSE"))
+
+
+def test_05_fits_a_small_window_and_edits_points_and_rings(lab, playground):
+    view, caption, start, on_screen = playground
+    image, opening = view.locator("img:visible"), caption.inner_text()
+    box, cell = image.bounding_box(), view.bounding_box()
+    assert box["x"] + box["width"] <= cell["x"] + cell["width"] <= 1024
+
+    def at(place):
+        return dict(zip("xy", np.multiply(on_screen(place), (box["width"], box["height"])), strict=True))
+
+    image.dblclick(position=at((5, 5.5)))
+    drag(image, on_screen(start[0]), on_screen((3.5, 3.5)))
+    expect(caption).to_contain_text("91 points. Centre 0 starts at (3.")
+    image.click(position=at(X[0]), modifiers=["Shift"])
+    expect(caption).to_contain_text("90 points")
+    handle(view, "k").press("ArrowRight")
+    expect(handle(view, "centre")).to_have_attribute("aria-valuemax", "4.0")
+    expect(caption).to_contain_text("Centre 0 starts at (3.")
+
+    press(view, "Reset")
+    expect(caption).to_have_text(opening)
+    press(view, "Save the picture")
+    expect(caption).to_contain_text("playground-1.png")
+    assert Image.open(lab.folder / "playground-1.png").width == 1600
+
+
+def test_06_scores_a_milder_shape_and_cures_stretched_groups(lab):
+    with lab.open(variant(lab, "06_limits.ipynb", seed=9)) as page:
         view, caption = first_view(page)
         for _ in range(6):
             handle(view, "severity").press("ArrowLeft")
-        points, truth = shapes.rings(0.4)
-        score = adjusted_rand_score(truth, kmlab.kmeans(points, 2).labels)
+        points, truth = shapes.rings(0.4, 9)
+        score = adjusted_rand_score(truth, kmlab.kmeans(points, 2, seed=9).labels)
         expect(caption).to_contain_text(f"k-means: {score:.2f}; single linkage: 1.00")
+        expect(page.locator(".kmlab-caption").nth(1)).to_contain_text("Gaussian mixture: 1.00")
+
+
+def test_09_counts_the_bytes(lab):
+    with lab.open("09_pictures.ipynb") as page:
+        view, caption = first_view(page)
+        handle(view, "k").press("ArrowRight")
+        expect(caption).to_contain_text(f"take {427 * 640 // 2 + 9 * 3:,} bytes")

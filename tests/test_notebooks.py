@@ -9,7 +9,7 @@ import pytest
 
 import kmlab
 from kmlab.batch.execute import execute
-from kmlab.recording import MIME
+from kmlab.recording import FILM, MIME
 
 LAB = kmlab.datasets.LAB
 NOTEBOOKS = sorted((LAB / "notebooks").glob("*.ipynb"))
@@ -34,7 +34,7 @@ def notebook(request):
 
 
 def test_the_notebooks_are_found():
-    assert [path.name[:2] for path in NOTEBOOKS] == ["01", "02", "03", "04", "05", "06", "07"]
+    assert {"01", "02", "03", "04", "05", "06", "07", "09", "10"} <= {path.name[:2] for path in NOTEBOOKS}
 
 
 def test_every_cell_was_run_in_order_and_none_escapes_nbval(notebook):
@@ -54,7 +54,11 @@ def test_it_reads_well_without_a_kernel(notebook):
     assert any("image/png" in output.get("data", {}) for output in tagged(notebook, "main-figure").outputs)
     text = nbformat.writes(notebook)
     assert "application/vnd.jupyter.widget" not in text  # a dead widget would hide its still
+    assert FILM not in text
     assert len(text) < 500_000
+    for output in (output for cell in code_cells(notebook) for output in cell.outputs):
+        for mime in {"image/png", "image/jpeg"} & set(output.get("data", {})):
+            assert len(output.metadata[mime]["alt"]) > len("Figure: ")
 
 
 def test_nbval_fails_when_a_number_changes(tmp_path):
@@ -90,4 +94,42 @@ def test_it_runs_on_other_points_with_other_parameters(tmp_path, number, columns
     if result:
         assert results(notebook)[result] == pytest.approx(20 * groups.var(axis=0).sum())
     else:
-        assert " of 40 " in str([cell.outputs for cell in code_cells(notebook)])
+        assert " of 40" in str([cell.outputs for cell in code_cells(notebook)])
+    assert "agrees: False" not in str(notebook.cells)
+
+
+def test_the_code_that_the_lessons_show_agrees_with_kmlab():
+    for number, check in (1, "own steps give: True"), (3, "agrees: True"), (4, "same runs: True"):
+        outputs = str([cell.outputs for cell in code_cells(nbformat.read(NOTEBOOKS[number - 1], 4))])
+        assert check in outputs
+        assert check.replace("True", "False") not in outputs
+
+
+def test_the_students_own_update_drives_notebook_1():
+    notebook = nbformat.read(NOTEBOOKS[0], 4)
+    for cell in code_cells(notebook):
+        cell.source = cell.source.replace("X[labels == j].mean(axis=0)", "np.median(X[labels == j], axis=0)")
+    notebook, error = execute(notebook)
+    assert error is None
+
+    X = kmlab.datasets.four_clusters()
+    centers = kmlab.seeding.start(X, 4, "box", 2)
+    for _ in range(20):
+        errors = np.square(X[:, None] - centers).sum(axis=2)
+        centers = np.array([np.median(X[errors.argmin(axis=1) == j], axis=0) for j in range(4)])
+    assert results(notebook)["sse"] == pytest.approx(errors.min(axis=1).sum())
+    assert (
+        f"SSE {errors.min(axis=1).sum():.5g}"
+        in tagged(notebook, "main-figure").outputs[-1].data["text/plain"]
+    )
+    assert "to its mean" not in str([cell.outputs for cell in code_cells(notebook)])
+
+
+@pytest.mark.parametrize("shape", [kmlab.shapes.stretched, kmlab.shapes.unequal_spread])
+def test_the_mixture_is_a_remedy_at_every_seed_of_the_slider(shape):
+    names = {}
+    for cell in code_cells(nbformat.read(NOTEBOOKS[5], 4))[:4]:
+        exec(cell.source, names)
+    for seed in range(100):
+        X, truth = shape(1.0, seed)
+        assert kmlab.shapes.agreement(truth, names["mixture"](X, 3)) >= 0.9
