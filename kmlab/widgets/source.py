@@ -4,7 +4,7 @@ import html
 import io
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -133,8 +133,10 @@ class TableSource(ipywidgets.VBox):
         self._read()
 
     def _offer_sheets(self, chosen: str | None) -> None:
-        self._resetting = True
-        self.sheet.options = sheets = sheet_names(self._file) if self._file else []
+        self._resetting, sheets = True, []
+        with suppress(OSError):  # reading the file will name the cause
+            sheets = sheet_names(self._rewound())
+        self.sheet.options = sheets
         self.sheet.value = chosen if chosen in sheets else None
         self.sheet.layout.display = None if len(sheets) > 1 else "none"
         self._resetting = False
@@ -143,12 +145,15 @@ class TableSource(ipywidgets.VBox):
         if self._resetting or self._file is None:
             return
         self.tell("")
-        if isinstance(self._file, io.BytesIO):
-            self._file.seek(0)
         with self.telling_errors(self._file.name):
-            table = read_table(self._file, sheet=self.sheet.value, **self._given())
+            table = read_table(self._rewound(), sheet=self.sheet.value, **self._given())
             self._offer_sheets(table.grid.sheet)
             self._adopt(table)
+
+    def _rewound(self) -> Any:
+        if isinstance(self._file, io.BytesIO):
+            self._file.seek(0)
+        return self._file
 
     def _given(self) -> dict[str, Any]:
         given: dict[str, Any] = {
