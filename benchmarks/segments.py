@@ -48,7 +48,9 @@ def main():
     shapes = [(n, d) for n in (50, 300, 3000) for d in (1, 2, 3, 5, 20)]
     noise = [draw(shape) for shape in shapes for draw in (rng.random, rng.standard_normal) for _ in range(2)]
     found = scores[scores.best > 0.5][["score", "score_of_k"]].mean().round(3).to_dict()
-    found["mall_fives_of_20"] = sum(kmlab.cluster(mall.sample(frac=0.9, random_state=i)).k == 5 for i in range(20))
+    found["mall_fives_of_20"] = sum(
+        kmlab.cluster(mall.sample(frac=0.9, random_state=i)).k == 5 for i in range(20)
+    )
     found[f"noise_clear_of_{len(noise)}"] = sum(kmlab.cluster(X).clear for X in noise)
     print(json.dumps(found))
 

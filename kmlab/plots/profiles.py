@@ -20,8 +20,10 @@ MOST_WITH_FIGURES = 8  # segments; beyond that the figures do not fit
 @styled()
 def cluster_map(result: Clustering) -> Picture:
     """The rows, coloured by segment: in their own units if there are two columns or one, else flattened."""
-    picture, layout = Picture(7, 4.4), result.map
-    ax = picture.add_subplot(xlim=(0, 1), ylim=(0, 1), xlabel=layout.x.title, ylabel=layout.y.title)
+    picture, layout = Picture(7, 4.4, "none"), result.map  # fixed margins are twice as quick under a slider
+    left = 0.06 + 0.012 * max((len(text) + 1 for _, text in layout.y.ticks), default=0)
+    ax = picture.add_axes((left, 0.11, 0.97 - left, 0.87), xlim=(0, 1), ylim=(0, 1))
+    ax.set(xlabel=layout.x.title, ylabel=layout.y.title)
     for axis, ticks in ((ax.xaxis, layout.x.ticks), (ax.yaxis, layout.y.ticks)):
         axis.set_ticks([at for at, _ in ticks], [text for _, text in ticks])
     draw_points(ax, layout.dots, layout.labels, 2)
