@@ -1,0 +1,49 @@
+"""What a proof says, in numbers and in words."""
+
+from dataclasses import dataclass
+from decimal import ROUND_CEILING, Context
+
+from ..engine import Array
+from ..result import Fit
+
+WEAK = 0.05  # unlucky runs of plain Lloyd are often nearer to the best than this
+
+
+@dataclass(frozen=True, eq=False)
+class Proof:
+    fit: Fit
+    lower: float  # no clustering into as many groups has a lower SSE
+    prices: Array  # (n,): lower <= sum(weights * prices) - k * the most that any centre collects
+    target: float  # the gap that was asked for
+
+    @property
+    def gap(self) -> float:
+        """The largest share of the fit's SSE that another clustering could save."""
+        return 1 - self.lower / self.fit.sse if self.fit.sse else 0.0
+
+    @property
+    def weak(self) -> bool:
+        """Whether the gap is too wide to say much about the fit."""
+        return self.gap > WEAK
+
+    @property
+    def verdict(self) -> str:
+        """How strong the proof is, in a sentence or two."""
+        rival = f"no clustering into {len(self.fit.centers)} group{'s' * (len(self.fit.centers) > 1)}"
+        if self.gap == 0:
+            return f"Proved: {rival} has a lower SSE."
+        if self.lower == 0:
+            return "Nothing was proved within the work allowed. This clustering may still be the best."
+        met = self.gap <= self.target and not self.weak
+        claim = f"{rival} has an SSE more than {_percent(min(self.target, WEAK) if met else self.gap)} lower"
+        if self.weak:
+            return f"The proof is weak: it shows only that {claim}. This one may still be the best."
+        return f"Proved: {claim}."
+
+    def __repr__(self) -> str:
+        return f"<Proof for an SSE of {self.fit.sse:.6g}. {self.verdict}>"
+
+
+def _percent(share: float) -> str:
+    """To two digits, rounded up so that the claim stays true."""
+    return f"{Context(2, ROUND_CEILING).create_decimal(f'{100 * share:.12g}'):f}%"
