@@ -27,23 +27,24 @@ class Proof:
         return self.gap > WEAK
 
     @property
+    def within(self) -> str:
+        """The gap, or the target if it was met, as a percentage that is rounded up to two digits."""
+        share = self.target if self.gap <= self.target <= WEAK else self.gap
+        return f"{Context(2, ROUND_CEILING).create_decimal(f'{100 * share:.12g}'):f}%"
+
+    @property
     def verdict(self) -> str:
         """How strong the proof is, in a sentence or two."""
-        rival = f"no clustering into {len(self.fit.centers)} group{'s' * (len(self.fit.centers) > 1)}"
+        k = len(self.fit.centers)
+        rival = f"no clustering into {k} group{'s' * (k > 1)}"
+        claim = f"{rival} has an SSE more than {self.within} lower"
         if self.gap == 0:
             return f"Proved: {rival} has a lower SSE."
         if self.lower == 0:
             return "Nothing was proved within the work allowed. This clustering may still be the best."
-        met = self.gap <= self.target and not self.weak
-        claim = f"{rival} has an SSE more than {_percent(min(self.target, WEAK) if met else self.gap)} lower"
         if self.weak:
             return f"The proof is weak: it shows only that {claim}. This one may still be the best."
         return f"Proved: {claim}."
 
     def __repr__(self) -> str:
         return f"<Proof for an SSE of {self.fit.sse:.6g}. {self.verdict}>"
-
-
-def _percent(share: float) -> str:
-    """To two digits, rounded up so that the claim stays true."""
-    return f"{Context(2, ROUND_CEILING).create_decimal(f'{100 * share:.12g}'):f}%"
