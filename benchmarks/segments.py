@@ -3,8 +3,8 @@
 python benchmarks/segments.py DATA
 
 DATA holds `labelled/` and `tables/Mall_Customers.csv`. A table's score is the ARI of the default result as a
-share of the best ARI that any k gives, raw, standardised or as kmlab prepares it. Tables count if that best is
-above 0.5. The last line printed is JSON.
+share of the best ARI that any k gives, raw, standardised or as kmlab prepares it. Tables count if that
+best is above 0.5. The last line printed is JSON.
 """
 
 import argparse
