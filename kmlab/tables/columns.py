@@ -16,18 +16,18 @@ THING = (
     "|account|order|invoice|ticket|product|item|sample|case|record|row|serial|store|kunde|cliente"
 )
 IDENTIFIER = re.compile(
-    r"(id|cod|codigo|código) .*|(.* )?(id|uid|uuid|code|zip|zipcode|postcode|plz|fips|sku|isbn)|unnamed 0"
+    r"(id|cod|c[oó]digo) .*|code postal|(.* )?(id|uid|uuid|code|zip|zipcode|postcode|plz|postleitzahl|fips|sku|isbn)|unnamed 0"
     rf"|({THING}|phone|telephone) ?(id|no|nr|num|number|key)?"
     r"|.*(nummer|编号|序号|学号|工号|代码|编码|邮编|电话)"
 )
-SERIAL = re.compile(r"(.* )?(no|nr|number|index|idx|key)|.*nr")
+SERIAL = re.compile(r"(.* )?(no|nr|number|idx|key)|(row )?index|\w{3,}nr|(n[uú]m[eé]ro|номер)( \w+)?|.*[号號호]")
 CATEGORY = re.compile(
     r"(class|type|group|label|cluster|segment|category|region|sex|gender|status|species|target|channel|zone"
     r"|state|country|city|district|branch|site|department|race|ethnicity|occupation|colou?r|brand|origin"
     r"|month|weekday|quarter|season|类别|类型|性别)( \d+)?"
 )
 KIND_OF = re.compile(r".* (class|type|group|label|cluster|segment|category|status|sex|gender)|tipo .*")
-DATE = re.compile(r"(.* )?(date|datetime|timestamp|created|dob|fecha)( .*)?|.*(datum|日期)")
+DATE = re.compile(r"(.* )?(date|datetime|timestamp|created|joined|signup|born|dob|fecha)( .*)?|start|end|birthday|.*(datum|日期)")
 YEAR = re.compile(r"(.* )?(year|yr|born|vintage|año|ano|anno|année|год)( .*)?|.*(jahr|年|年份|年度)")
 QUANTITY = re.compile(
     r"\b(n|num|number of|no of|count|qty|quantity|total|per|score|rating|stars|satisfaction|quality|size|age"
@@ -35,15 +35,14 @@ QUANTITY = re.compile(
 )
 MEASURE = (
     r"[kmgcdμunp]?(m|g|l|s|hz|w|wh|v|a|ah|j|n|pa|bar|b|bps|mol|t|cal|ev|ω|iu|u|eq)|°[cf]?|[ckfhdx]|bn|min|cc"
-    r"|(sec|second|minute|hr|hour|day|week|month|yr|year|lb|mile|meter|metre|gram|point|pt|pc|unit|item|star)s?"
-    r"|in|inch|inches|ft|feet|sqft|yd|mi|oz|gal|ha|mph|kph|kmh|kn|mpg|rpm|bpm|mmhg|psi|hpa|hp|bhp|db|ppm|ppb"
+    r"|(sec|second|minute|hr|hour|day|week|month|yr|year|lb|mile|meter|metre|gram|point|pt|pc|unit|yd|star)s?"
+    r"|in|inch|inches|ft|feet|sqft|mi|oz|gal|ha|mph|kph|kmh|kn|mpg|rpm|bpm|mmhg|psi|hpa|hp|bhp|db|ppm|ppb"
     rf"|{CURRENCY}|[^\w\s]|kr|zł|[万亿千公平]?[元円人个件岁歳天次米克斤里分秒]|[万亿]|[кмс]?[гмл]|руб\.?"
 )
-UNIT = re.compile(rf"({MEASURE})[23]?([/·]({MEASURE})[23]?)*|({CURRENCY})[kmb]", re.I)
+UNIT = re.compile(rf"(({MEASURE})[23]?)?([/·]({MEASURE})[23]?)*|({CURRENCY})[kmb]", re.I)
 DATE_TEXT = re.compile(r"\d{1,4}[-/. ]\w{1,3}[-/. ]\d{1,4}\b|\d\d?:\d\d|\d{4}-\d\d\b|\w{3,9} \d\d?, \d{4}")
 CLOCKS = ((15_000, 60_000), (6e8, 2.5e9), (6e11, 2.5e12))  # Excel's days; Unix's seconds and milliseconds
 MOST_CATEGORIES = 50
-SMALL = range(13)  # the values of a scale or a code
 TEXT = "text", "text"
 
 
@@ -106,11 +105,9 @@ def _of_numbers(
     if cells.dtype.kind == "O" and any(re.fullmatch(r"0\d{2,}", str(cell)) for cell in cells[:1000].tolist()):
         return "id", "an ID or code, as it has leading zeros"
     levels, counts = np.unique(values, return_counts=True)
-    return (
-        _date(head, levels, len(values), named_quantity)
-        or _identifier(head, values, levels, first, named_quantity)
-        or (None if named_quantity else _code(head, values, levels, counts, tops))
-    )
+    if (date := _date(head, levels, len(values), named_quantity)) or named_quantity:
+        return date
+    return _identifier(head, values, counts, first) or _code(head, values, levels, counts, tops)
 
 
 def _read_name(name: str) -> tuple[str, bool]:
@@ -144,21 +141,21 @@ def _date(name: str, levels: np.ndarray, n: int, quantity: bool) -> Verdict | No
     return None
 
 
-def _identifier(
-    name: str, values: np.ndarray, levels: np.ndarray, first: bool, quantity: bool
-) -> Verdict | None:
-    n, steps, low, high = len(values), np.diff(values), levels[0], levels[-1]
+def _identifier(name: str, values: np.ndarray, counts: np.ndarray, first: bool) -> Verdict | None:
+    n, steps, low, high = len(values), np.diff(values), values.min(), values.max()
     restarts = np.flatnonzero(steps != 1) + 1
     if n >= 12 and 0 < len(restarts) < n / 2.5 and (values[restarts] == low).all():
         return "id", "an ID, as it counts the rows and starts again within groups"
-    if quantity or len(levels) < n * (0.99 if n > 100 else 1) or n < 4:
-        return None
-    span, ordered = high - low + 1, (steps >= 0).all()
+    span, ordered, repeats = high - low + 1, (steps >= 0).all(), n - len(counts)
+    even = n >= 20 and low > 0 and counts.max() < 3 * counts.mean() + 2 < n / 2  # amounts have a peak
+    if SERIAL.fullmatch(name) and (even or (not repeats and (ordered or first))):
+        return "id", "an ID, by its name and its even spread"
     # Among n draws from `span` values about n²/2span repeat. If none do, they were dealt out.
-    dealt = n * n / (2 * span) > 8 + 10 * (n - len(levels))
+    dealt = n * n / (2 * span) > 8 + 10 * repeats
     counted = first and ordered and n >= span * (0.7 if n > 9 else 1)
-    long = n >= 20 and low >= 1e8 and len(f"{low:.0f}") == len(f"{high:.0f}")
-    if dealt or counted or long or (SERIAL.fullmatch(name) and (ordered or first or n >= 20)):
+    # Amounts do not keep to one length of nine digits, nor fill a length of seven from end to end.
+    long = n >= 20 and len(f"{low:.0f}") == len(f"{high:.0f}") and (low >= 1e8 or high > 8 * low >= 8e6)
+    if n > 3 and repeats <= n // 101 and (dealt or counted or long):
         return "id", "an ID, with a different whole number in each row"
     return None
 
@@ -171,15 +168,18 @@ def _code(
         return "flag", "a yes/no flag or a code with two values"
     if len(levels) <= min(100 if CATEGORY.fullmatch(name) else 20 if KIND_OF.fullmatch(name) else 0, 0.8 * n):
         return "category", "a category code, by its name"
+    in_blocks = np.count_nonzero(np.diff(values)) < len(levels)
+    if in_blocks and len(levels) > 4 and counts[0] > 1 and np.ptp(counts[:-1]) == 0:
+        return "category", "a category code, as the rows come in equal blocks"
     if levels[0] not in (0, 1) or np.ptp(levels) > len(levels) or n < 5 * len(levels):
         return None
     if counts.max() > 0.95 * n:
         return "category", f"nearly constant, as over 95% of its values are {levels[counts.argmax()]:.0f}"
-    if np.count_nonzero(np.diff(values)) < len(levels) <= 100:
+    if in_blocks and len(levels) <= 100:
         return "category", "a category code, as the rows come in one block for each value"
     # Values from 0 are taken for a count, unless they have no name or are equally common.
     like_codes = levels[0] == 1 or name.startswith("column ") or np.ptp(counts) <= 1
-    alone = levels[-1] in SMALL and np.count_nonzero(abs(tops - levels[-1]) <= 1) < 3
+    alone = len(levels) < 10 and np.count_nonzero(abs(tops - levels[-1]) <= 1) < 3
     if like_codes and alone and np.ptp(levels) < len(levels) and not _rating_or_count(counts):
         return "category", "a category code, as its values are not spread like a rating or a count"
     return None

@@ -1,7 +1,9 @@
 """Where the header and the data lie in a grid, among titles, units, empty rows and notes."""
 
 import re
+from collections.abc import Callable
 from statistics import mode
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +14,7 @@ from .numbers import NO_NUMBER, Reading, as_text, filled, read_cell, same_unit
 HEAD, TAIL, WIDEST = 200, 20, 60  # the rows and columns in which the start and end of the data are sought
 REMARK = re.compile(r"[#%].*:.*|```.*|sep=.*|[^\t]*:(\t.*[^:])?", re.S)  # matches a row joined by tabs
 PROSE = re.compile(r"^[#*`(]|:|\S\s+\S+\s+\S")
-UNIT = re.compile(r"-|[(\[]\D*\d?[)\]]")
+UNIT = re.compile(r":?-+:?|[(\[]\D*\d?[)\]]")
 NO_DATA = "the table has no rows of data"
 
 
@@ -24,12 +26,7 @@ def locate(
         raise ValueError(NO_DATA)
     if grid.bare:
         return None, np.arange(len(grid.cells)), []
-    empty = np.ones(len(grid.cells), bool)
-    for _, cells in grid.cells.items():
-        empty[empty] = ~filled(cells[empty])
-        if not empty.any():
-            break
-    places = np.flatnonzero(~empty)
+    places = np.flatnonzero(~_throughout(grid.cells, lambda cells, _: ~filled(cells)))
     below = places[places >= (header or 0)]
     if not len(below) or (header or 0) < 0:
         raise ValueError(NO_DATA + (f" below row {header}" if header else ""))
@@ -39,6 +36,8 @@ def locate(
         top, first = (header - 1 if header else None), (first if top is None else top)
     first, last = (rows[0] - 1, rows[1] - 1) if rows else (first, study.end())
     is_data = (places >= first) & (places <= last) & (places != top)
+    if top is not None and study.width > 1:  # files that were joined repeat their header
+        is_data &= ~_throughout(grid.cells, lambda cells, j: cells.isin([grid.cells.iat[top, j]]))[places]
     data, skipped = places[is_data], places[~is_data & (places != top)]
     if not len(data):
         raise ValueError(NO_DATA)
@@ -51,6 +50,15 @@ def locate(
             Decision(f"row {listed(skipped + 1)}", "skipped: a title, units or a note", "--rows")
         )
     return top, data, decisions
+
+
+def _throughout(grid: pd.DataFrame, test: Callable[[pd.Series, int], Any]) -> np.ndarray:
+    """Which rows pass a test in every column."""
+    rows = np.ones(len(grid), bool)
+    for j in range(grid.shape[1]):
+        if rows.any():
+            rows[rows] = test(grid.iloc[:, j][rows], j)
+    return rows
 
 
 class Study:
@@ -111,7 +119,7 @@ class Study:
         top = max(block, key=lambda i: (len(set(self.rows[i])), -self.numbers[i]))
         more_names = np.array([len(set(row)) == len(row) for row in self.rows]) & (self.words > 1)
         units = (self.numbers == 0) & (self.words > 0) & (self.width > 1) & (more_names | ~self.has_label)
-        units |= numbered & (names | self.has_label)
+        units |= (numbered & self.has_label) | (names & (np.diff(self.values) == 1).all(1) & (self.numbers > 2))
         units |= self.remark | [all(map(UNIT.fullmatch, row)) for row in self.rows]
         return self.places[top], self.places[next((i for i in range(top + 1, first) if not units[i]), first)]
 
