@@ -102,6 +102,10 @@ def test_a_code_lies_far_from_the_rest(others, odd, is_code):
     assert np.isnan(read_table(values).columns["column 1"].values).sum() == 2 * len(odd) * is_code
 
 
+def test_outliers_that_do_not_repeat_are_no_codes():
+    assert read_table(np.r_[-44, np.resize(range(16, 40), 60), -2]).columns["column 1"].codes == []
+
+
 def test_named_codes():
     table = text("a,b\n0,2.5\n1.5,refused\n2.5,0.0\n3.5,1\n", missing=[0, "refused"])
     np.testing.assert_array_equal(
@@ -184,6 +188,22 @@ def test_rows_that_add_up_by_chance_stay(kind):
 def test_a_row_of_column_numbers_is_neither_names_nor_data(top):
     table = text(top + "\n" + "".join(f"n{i},{i * 7 % 11}.5,{i * i}\n" for i in range(12)))
     assert (list(table.columns), len(table.cells)) == (["name", "x", "y"], 12)
+
+
+@pytest.mark.parametrize(
+    ("top", "row", "names"),
+    [
+        ('"",dat', "{i},{x}", ["column 1", "dat"]),
+        (",class,sex", "{i},first,male", ["column 1", "class", "sex"]),
+        (",1,2", "n{i},{x},{i}", ["column 1", "1", "2"]),
+        ("region,a,b,c\nA,1,2,3", "n{i},{x},7{x},2{x}", ["region", "a", "b", "c"]),
+        ("|name|x|\n|---|--:|", "|n{i}|{x}|", ["name", "x"]),
+        ("name,x\nname,x", "n{i},{x}", ["name", "x"]),
+    ],
+)
+def test_more_headers(top, row, names):
+    table = text("\n".join([top, *(row.format(i=i + 1, x=i * 7 % 11 + 10.5) for i in range(12))]))
+    assert (list(table.columns), len(table.cells)) == (names, 12)
 
 
 @pytest.mark.parametrize("header", ["colour;size\n", ""])

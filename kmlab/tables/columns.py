@@ -20,14 +20,18 @@ IDENTIFIER = re.compile(
     rf"|({THING}|phone|telephone) ?(id|no|nr|num|number|key)?"
     r"|.*(nummer|编号|序号|学号|工号|代码|编码|邮编|电话)"
 )
-SERIAL = re.compile(r"(.* )?(no|nr|number|idx|key)|(row )?index|\w{3,}nr|(n[uú]m[eé]ro|номер)( \w+)?|.*[号號호]")
+SERIAL = re.compile(
+    r"(.* )?(no|nr|number|idx|key)|(row )?index|\w{3,}nr|(n[uú]m[eé]ro|номер)( \w+)?|.*[号號호]"
+)
 CATEGORY = re.compile(
     r"(class|type|group|label|cluster|segment|category|region|sex|gender|status|species|target|channel|zone"
     r"|state|country|city|district|branch|site|department|race|ethnicity|occupation|colou?r|brand|origin"
     r"|month|weekday|quarter|season|类别|类型|性别)( \d+)?"
 )
 KIND_OF = re.compile(r".* (class|type|group|label|cluster|segment|category|status|sex|gender)|tipo .*")
-DATE = re.compile(r"(.* )?(date|datetime|timestamp|created|joined|signup|born|dob|fecha)( .*)?|start|end|birthday|.*(datum|日期)")
+DATE = re.compile(
+    r"(.* )?(date|datetime|timestamp|created|joined|signup|born|dob|fecha)( .*)?|start|end|.*(datum|日期)"
+)
 YEAR = re.compile(r"(.* )?(year|yr|born|vintage|año|ano|anno|année|год)( .*)?|.*(jahr|年|年份|年度)")
 QUANTITY = re.compile(
     r"\b(n|num|number of|no of|count|qty|quantity|total|per|score|rating|stars|satisfaction|quality|size|age"
@@ -147,8 +151,7 @@ def _identifier(name: str, values: np.ndarray, counts: np.ndarray, first: bool) 
     if n >= 12 and 0 < len(restarts) < n / 2.5 and (values[restarts] == low).all():
         return "id", "an ID, as it counts the rows and starts again within groups"
     span, ordered, repeats = high - low + 1, (steps >= 0).all(), n - len(counts)
-    even = n >= 20 and low > 0 and counts.max() < 3 * counts.mean() + 2 < n / 2  # amounts have a peak
-    if SERIAL.fullmatch(name) and (even or (not repeats and (ordered or first))):
+    if SERIAL.fullmatch(name) and (_even(values) or (not repeats and (ordered or first))):
         return "id", "an ID, by its name and its even spread"
     # Among n draws from `span` values about n²/2span repeat. If none do, they were dealt out.
     dealt = n * n / (2 * span) > 8 + 10 * repeats
@@ -160,6 +163,12 @@ def _identifier(name: str, values: np.ndarray, counts: np.ndarray, first: bool) 
     return None
 
 
+def _even(values: np.ndarray) -> bool:
+    """Numbers that were handed out fill their range evenly, whereas amounts have a peak."""
+    low, lower, upper, high = np.quantile(values, [0, 0.25, 0.75, 1])
+    return len(values) >= 20 and low > 0 and upper - lower > 0.4 * (high - low)
+
+
 def _code(
     name: str, values: np.ndarray, levels: np.ndarray, counts: np.ndarray, tops: list[float]
 ) -> Verdict | None:
@@ -168,14 +177,11 @@ def _code(
         return "flag", "a yes/no flag or a code with two values"
     if len(levels) <= min(100 if CATEGORY.fullmatch(name) else 20 if KIND_OF.fullmatch(name) else 0, 0.8 * n):
         return "category", "a category code, by its name"
-    in_blocks = np.count_nonzero(np.diff(values)) < len(levels)
-    if in_blocks and len(levels) > 4 and counts[0] > 1 and np.ptp(counts[:-1]) == 0:
-        return "category", "a category code, as the rows come in equal blocks"
     if levels[0] not in (0, 1) or np.ptp(levels) > len(levels) or n < 5 * len(levels):
         return None
     if counts.max() > 0.95 * n:
         return "category", f"nearly constant, as over 95% of its values are {levels[counts.argmax()]:.0f}"
-    if in_blocks and len(levels) <= 100:
+    if np.count_nonzero(np.diff(values)) < len(levels) <= 100:
         return "category", "a category code, as the rows come in one block for each value"
     # Values from 0 are taken for a count, unless they have no name or are equally common.
     like_codes = levels[0] == 1 or name.startswith("column ") or np.ptp(counts) <= 1

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .grid import Decision, Grid, listed
-from .numbers import NO_NUMBER, Reading, as_text, filled, read_cell, same_unit
+from .numbers import NO_NUMBER, as_text, filled, read_cell, same_unit
 
 HEAD, TAIL, WIDEST = 200, 20, 60  # the rows and columns in which the start and end of the data are sought
 REMARK = re.compile(r"[#%].*:.*|```.*|sep=.*|[^\t]*:(\t.*[^:])?", re.S)  # matches a row joined by tabs
@@ -46,9 +46,7 @@ def locate(
     found = "none, since no row of names lies above the numbers" if top is None else f"row {top + 1}"
     decisions = [Decision("header", found, "--header")]
     if len(skipped):
-        decisions.append(
-            Decision(f"row {listed(skipped + 1)}", "skipped: a title, units or a note", "--rows")
-        )
+        decisions += [Decision(f"row {listed(skipped + 1)}", "skipped: a title, units or a note", "--rows")]
     return top, data, decisions
 
 
@@ -85,27 +83,36 @@ class Study:
             self.remark |= ((self.words > self.numbers) & ~fits) | ((self.words > 0) & (sizes > usual + 1))
         self.wide = ((2 * sizes > usual) | (2 * self.words > numeric.sum())) & ~self.remark
         self.has_value |= self.wide & ~numeric.any()
+        # R and pandas leave the corner empty above their row names.
+        row_names = not numeric[0] or (np.diff(values[1:6, 0]) == 1).all()
+        self.corner = (text[:, 0] == "") & (sizes == usual - 1) & row_names & (text[1:, 0] != "").all()
 
     def start_of_words(self) -> tuple[int | None, int]:
         """With no numbers to go by, the first full row is the header, unless its cells recur below."""
-        top = int(self.wide.argmax())
+        top = int((self.wide | self.corner).argmax())
         if 2 * (self.text[top] == self.text[top + 1 :]).any(0).sum() > self.text.shape[1]:
             return None, self.places[top]
         return self.places[top], self.places[top] + 1
 
     def start(self) -> tuple[int | None, int]:
         """The places of the header, if any, and of the first data row."""
-        names = (self.words > self.numbers) & self.wide
-        data = (self.numbers > self.words) & (2 * self.numbers >= np.median(self.numbers)) & ~self.remark
+        names = ((self.words > self.numbers) & self.wide) | (
+            self.corner & (len(self.rows) > 2) & ~self.remark
+        )
+        numbering = np.array(list(map(_counts_columns, self.rows))) & (self.has_label | np.roll(names, -1))
+        names |= numbering
+        data = (
+            (self.numbers > self.words)
+            & (2 * self.numbers >= np.median(self.numbers))
+            & ~self.remark
+            & ~names
+        )
         for i in np.flatnonzero(names & self.after_gap)[:1]:  # "Rows,90" in a block of details is not data
             if data[:i].sum() <= min(5, data[i:].sum() / 2) and max(map(len, self.rows[:i])) <= 2:
                 data[:i] = False
-        numbered = np.array([_counts_columns(row) for row in self.rows])
-        data[:-1] &= ~(numbered[:-1] & names[1:])
         first = int(data.argmax()) if data.any() else int(self.numbers.argmax())
         for i in range(first + 1):
             names[i] |= self.wide[i] and self._numbers_are_names(i)
-        names[first] |= numbered[first] and self.has_label[first]
         first = min(first + names[first], len(names) - 1)
         block = np.flatnonzero(names[:first]).tolist()
         block = [i for i in block if not self.after_gap[i + 1 : block[-1] + 1].any()]
@@ -116,10 +123,11 @@ class Study:
                 first -= 1
             return None, self.places[first]
         # Names are all there and all different, whereas groups repeat and units have gaps.
-        top = max(block, key=lambda i: (len(set(self.rows[i])), -self.numbers[i]))
+        corner = self.corner & (np.roll(self.numbers, -1) > 0)
+        top = max(block, key=lambda i: (len(set(self.rows[i])) + corner[i], -self.numbers[i]))
         more_names = np.array([len(set(row)) == len(row) for row in self.rows]) & (self.words > 1)
         units = (self.numbers == 0) & (self.words > 0) & (self.width > 1) & (more_names | ~self.has_label)
-        units |= (numbered & self.has_label) | (names & (np.diff(self.values) == 1).all(1) & (self.numbers > 2))
+        units |= numbering | (names & (np.diff(self.values) == 1).all(1) & (self.numbers > 2))
         units |= self.remark | [all(map(UNIT.fullmatch, row)) for row in self.rows]
         return self.places[top], self.places[next((i for i in range(top + 1, first) if not units[i]), first)]
 
@@ -153,16 +161,13 @@ class Study:
         return self.places[last]
 
 
-def _numbers(cells: list[str], lower: slice) -> tuple[list[float], list[bool]]:
+def _numbers(cells: list[str], lower: slice) -> tuple[np.ndarray, np.ndarray]:
     """A column's values, and which cells are words. "100m" over plain numbers is a word; "<5" is neither."""
-    readings: list[Reading] = list(map(read_cell, cells))
+    readings = list(map(read_cell, cells))
     unit = mode([reading.unit for reading in readings[lower] if reading.values] or [""])
-    fits = [bool(reading.values) and same_unit(reading.unit, unit) for reading in readings]
-    values = [
-        min(r.values.values(), key=abs) if fit and not r.limit else np.nan
-        for r, fit in zip(readings, fits, strict=True)
-    ]
-    return values, [not fit and cell.lower() not in NO_NUMBER for cell, fit in zip(cells, fits, strict=True)]
+    fits = np.array([bool(reading.values) and same_unit(reading.unit, unit) for reading in readings])
+    values = [min(r.values.values(), key=abs) if r.values and not r.limit else np.nan for r in readings]
+    return np.where(fits, values, np.nan), ~fits & [cell.lower() not in NO_NUMBER for cell in cells]
 
 
 def _counts_columns(row: list[str]) -> bool:

@@ -21,7 +21,8 @@ def blank_codes(columns: dict[str, Column], named: list[str]) -> list[Decision]:
         repeats.update({code: int((column.values == code).sum()) for code in far[name]})
     found = defaultdict(list)
     for name, column in columns.items():
-        column.codes = sorted({*column.codes, *(code for code in far[name] if repeats[code] > 1 or far[name][1:])})
+        if any(repeats[code] > 1 for code in far[name]):  # then its fellows need not repeat
+            column.codes = sorted({*column.codes, *far[name]})
         for code in asked.union(column.codes):
             if (hits := column.values == code).any():
                 column.values[hits] = np.nan

@@ -26,7 +26,7 @@ CURRENCY = r"(?:R|US)?[$€£¥₹₩]|USD|EUR|GBP|CHF|RMB"
 NUMBER = re.compile(
     rf"(?P<limit>[<>≤≥]=? ?)?(?P<bracket>\()?(?P<sign>[-+]?)(?P<currency>{CURRENCY})? *(?P<inner>[-(]?)"
     r"(?P<digits>(?:[\d.,' ]*\d)\.?)(?P<exponent>[eE][-+]?\d+)?(?P<after>[-+]?)\)? ?"
-    r"(?P<unit>(?![eE][-+]?\d?\)?$)[^\d\s.,:;|()\\+-][^\d\s,;|()\\]{0,9}[23]?)?\)?"
+    r"(?P<unit>(?![eE][-+]?\d?\)?$)[^\d\s.,:;|()\\+-][^\d\s,;|()\\]{0,9}(?:(?<=[a-z])[23])?)?\)?"
 )
 DIGITS = {  # by decimal mark; the groups of two are India's
     ".": re.compile(r"(\d*|[1-9]\d{0,2}(?:(?:,\d\d)*(?:,\d{3})+|(?:[ ']\d{3})+))(?:\.(\d*))?"),

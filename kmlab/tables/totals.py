@@ -7,9 +7,7 @@ import pyarrow as pa
 
 from .numbers import Column, has
 
-SUMMARY = (
-    r"(?i)^(sum|mean|average|avg|median|sd|std|min|max|平均值?)\W*$|(totals?|summe|gesamt|[合总小]计)\W*$"
-)
+SUMMARY = r"(?i)(^(sum|mean|average|avg|median|sd|std|min|max|平均)|totals?|summe|gesamt|[合总小]计)\W*$"
 TOTAL = r"(?i)^((grand )?totals?|sum|summe|gesamt|[合总]计):?$"
 PROOF = 1e-4  # a match that chance gives more often than this is not believed
 LEAD = 0.05  # a subtotal may be this doubtful, if with the others it comes to a proof
@@ -31,9 +29,8 @@ def find_totals(columns: dict[str, Column], texts: dict[str, pa.Array]) -> np.nd
             named |= says
         # "Total" may count more than the rows that are shown, but then it is the largest.
         if len(rows := np.flatnonzero(says)[has(labels.filter(says), TOTAL)]) == 1:
-            found[rows] = (
-                2 * (X[:, rows[0]] == np.fmax.reduce(X, axis=1)).sum() > np.isfinite(X[:, rows]).sum()
-            )
+            cells = X[:, rows[0]]
+            found[rows] = 2 * (cells == np.fmax.reduce(X, axis=1)).sum() > np.isfinite(cells).sum()
     for _ in range(3):  # subtotals, their totals, and the grand total
         before = found.sum()
         for search, step in ((_overall, 1), (_subtotals, 1), (_subtotals, -1)):
@@ -68,13 +65,13 @@ def _subtotals(X: np.ndarray, named: np.ndarray) -> list[int]:
     while True:
         # A total of a higher level, or a group of one, may stand before the next group.
         groups = (_next_subtotal(X, named, start + skip) for skip in range(3 if found else 1))
-        rows, odds = next(filter(None, groups), ([], 1.0))
-        if not rows:
-            # In a list of steps or prices, the third is often the sum of the first two.
-            return (
-                found if chance < PROOF and (start > min(DEEPEST, len(X) / 2) or named[found].any()) else []
-            )
-        found, start, chance = found + rows, rows[-1] + 1, chance * odds
+        if not (group := next(filter(None, groups), None)):
+            break
+        found, chance = found + group[0], chance * group[1]
+        start = found[-1] + 1
+    # In a list of steps or prices, the third is often the sum of the first two.
+    early = start <= min(DEEPEST, len(X) / 2) and not named[found].any()
+    return found if chance < PROOF and not early else []
 
 
 def _next_subtotal(X: np.ndarray, named: np.ndarray, start: int) -> tuple[list[int], float] | None:
@@ -95,47 +92,47 @@ def _next_subtotal(X: np.ndarray, named: np.ndarray, start: int) -> tuple[list[i
 
 def _near(found: np.ndarray, sums: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """The places of the rows that are worth a closer look."""
-    return np.flatnonzero(
-        2 * (abs(found - sums) < 0.02 * abs(sums)).sum(axis=1) > (abs(rows) > 0).sum(axis=1)
-    )
+    close = abs(found - sums) < 0.02 * abs(sums)
+    return np.flatnonzero(2 * close.sum(axis=1) > (abs(rows) > 0).sum(axis=1))
 
 
 @np.errstate(all="ignore")
 def _stack(block: np.ndarray, rows: np.ndarray, named: np.ndarray) -> list[float]:
     """For as long as the rows are statistics of the block: the chance that a row of data would match so."""
     count, total = (~np.isnan(block)).sum(axis=0), np.nansum(block, axis=0)
-    squares = np.nansum((block - total / count) ** 2, axis=0)
+    spreads = np.sqrt(np.nansum((block - total / count) ** 2, axis=0) / [count, count - 1])
     ordered, ranks = np.sort(block, axis=0), np.linspace(0, np.maximum(count - 1, 0), 5)
     low, high = (np.take_along_axis(ordered, to(ranks).astype(int), 0) for to in (np.floor, np.ceil))
-    quartiles = low + ranks % 1 * (high - low)  # with the extremes
-    spreads = np.sqrt([squares / count, squares / (count - 1)])
-    statistics = np.vstack([total, total / count, count, spreads, quartiles])
-    chances = []
-    for row, before, has_name in zip(rows, [block[-1] * np.nan, *rows], named, strict=False):
-        miss, slack = (
-            abs(statistics - row),
-            np.tile(np.fmin(_last_digit(row), 1) * 0.501, (len(statistics), 1)),
-        )
-        slack[0] *= 1 + np.sqrt(count)  # each term of a sum may have been rounded
-        filled = ~np.isnan(row) & ((row != 0) | (total != 0))
-        agree = (miss <= slack)[:, filled]
-        if 2 * agree.any(axis=0).sum() <= filled.sum() or (row == before).all():
+    statistics = np.vstack([total, total / count, count, spreads, low + ranks % 1 * (high - low)])
+    chances: list[float] = []
+    for i, row in enumerate(rows):
+        if (chance := _chance(block, statistics, row)) is None or (i and (row == rows[i - 1]).all()):
             break
-        odds = np.maximum(2 * miss, _grain(np.vstack([block[-20:], row]))) / np.median(
-            abs(quartiles - row), axis=0
-        )
-        odds *= np.fmin(1, _last_digit(row) / np.fmin.reduce(_last_digit(block[-20:])))  # finer than the data
-        same = block == row  # a value that the block repeats, or a copy of one of its rows, proves nothing
-        odds[:, same.any(axis=0) if same.mean(axis=1).max() > 0.5 else same.sum(axis=0) > 1] = 1
-        odds = np.where(agree, np.fmin(odds, 1)[:, filled], np.nan)
-        odds = np.vstack([odds, np.fmin(odds[0], odds[1])])  # sums in some columns and means in others
-        wrong = np.isnan(odds).sum(axis=1)
-        if not (fits := 2 * wrong < filled.sum()).any():
-            break
-        # Columns go together, so only the three best count as separate evidence.
-        chance = np.nanprod(np.sort(odds)[:, :3], axis=1) * np.where(wrong, 10, 1)
-        chances.append(min(chance[fits].min(), 1) * (NAMED if has_name else 1))
+        chances.append(chance * (NAMED if named[i] else 1))
     return chances
+
+
+def _chance(block: np.ndarray, statistics: np.ndarray, row: np.ndarray) -> float | None:
+    """None unless most cells are one statistic. Its rows are sum, mean, count, two spreads and quartiles."""
+    total, count, quartiles = statistics[0], statistics[2], statistics[5:]
+    miss, digit = abs(statistics - row), _last_digit(row)
+    agree = miss <= 0.501 * np.fmin(digit, 1)
+    agree[0] = miss[0] <= 0.501 * np.fmin(digit, 1) * (1 + np.sqrt(count))  # each term may have been rounded
+    filled = ~np.isnan(row) & ((row != 0) | (total != 0))
+    if 2 * agree[:, filled].any(axis=0).sum() <= filled.sum():
+        return None
+    # In each column: how near the match is, against how far the data lies.
+    nearness = np.maximum(2 * miss, _grain(np.vstack([block[-20:], row])))
+    nearness *= np.fmin(1, digit / np.fmin.reduce(_last_digit(block[-20:])))  # more digits than the data has
+    odds = np.fmin(1, nearness / np.median(abs(quartiles - row), axis=0))
+    same = block == row  # a value that the block repeats, or a copy of one of its rows, proves nothing
+    odds[:, same.sum(axis=0) > (0 if same.mean(axis=1).max() > 0.5 else 1)] = 1
+    odds = np.where(agree, odds, np.nan)[:, filled]
+    odds = np.vstack([odds, np.fmin(odds[0], odds[1])])  # sums in some columns and means in others
+    wrong = np.isnan(odds).sum(axis=1)
+    # Columns go together, so only the three best count as separate evidence.
+    chances = np.nanprod(np.sort(odds)[:, :3], axis=1) * np.where(wrong, 10, 1)
+    return min(np.fmin(chances, 1)[2 * wrong < filled.sum()], default=None)
 
 
 def _grain(values: np.ndarray) -> np.ndarray:
