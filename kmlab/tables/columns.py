@@ -16,13 +16,12 @@ THING = (
     "|account|order|invoice|ticket|product|item|sample|case|record|row|serial|store|kunde|cliente"
 )
 IDENTIFIER = re.compile(
-    r"(id|cod|c[oó]digo) .*|code postal|(.* )?(id|uid|uuid|code|zip|zipcode|postcode|plz|postleitzahl|fips|sku|isbn)|unnamed 0"
+    r"(id|cod|c[oó]digo) .*|(.* )?(id|uid|uuid|code|zip|fips|sku|isbn)|unnamed 0"
+    r"|(.* )?(zipcode|postcode|code postal|plz|postleitzahl)"
     rf"|({THING}|phone|telephone) ?(id|no|nr|num|number|key)?"
     r"|.*(nummer|编号|序号|学号|工号|代码|编码|邮编|电话)"
 )
-SERIAL = re.compile(
-    r"(.* )?(no|nr|number|idx|key)|(row )?index|\w{3,}nr|(n[uú]m[eé]ro|номер)( \w+)?|.*[号號호]"
-)
+SERIAL = re.compile(r"(.* )?(no|nr|number|idx|key)|(row )?index|\w{3,}nr|(n[uú]m[eé]ro|номер) \w+|.*[号호]")
 CATEGORY = re.compile(
     r"(class|type|group|label|cluster|segment|category|region|sex|gender|status|species|target|channel|zone"
     r"|state|country|city|district|branch|site|department|race|ethnicity|occupation|colou?r|brand|origin"
