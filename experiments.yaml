@@ -34,6 +34,10 @@ experiments:
     notebook: notebooks/06_limits.ipynb
     grid: {severity: [0, 0.5, 1]}
 
+  your_data:
+    description: The segments of a small table of shoppers.
+    notebook: notebooks/07_your_data.ipynb
+
   pictures:
     description: A photograph in eight colours, and handwritten digits in ten clusters.
     notebook: notebooks/09_pictures.ipynb

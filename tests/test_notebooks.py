@@ -105,6 +105,12 @@ def test_the_code_that_the_lessons_show_agrees_with_kmlab():
         assert check.replace("True", "False") not in outputs
 
 
+@pytest.mark.parametrize("path", NOTEBOOKS[:4], ids=lambda path: path.stem)
+def test_the_best_is_proved(path):
+    outputs = [cell.outputs for cell in code_cells(nbformat.read(path, 4))]
+    assert "more than 0.01% lower" in str(outputs)
+
+
 def test_the_students_own_update_drives_notebook_1():
     notebook = nbformat.read(NOTEBOOKS[0], 4)
     for cell in code_cells(notebook):

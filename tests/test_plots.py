@@ -237,6 +237,11 @@ def test_any_number_of_columns_saves_as_png_and_svg(columns):
     assert (pixels(picture) == (0, 0x72, 0xB2)).all(axis=2).any()
 
 
+def test_a_share_is_never_rounded_to_none_or_all():
+    shares = 0, 0.00038, 0.00002, 0.123, 0.99996, 1
+    assert list(map(plots.percent, shares)) == ["0.0%", "0.04%", "0.002%", "12.3%", "99.996%", "100.0%"]
+
+
 def test_the_gallery_marks_the_wrong_runs():
     trials = kmlab.trials.repeat(X, 4, runs=50)
     marked = [

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from kmlab.proof import assess
 from kmlab.result import Fit
 
 
@@ -13,4 +14,5 @@ def say(markdown: str) -> None:
 
 
 def how_good(X: np.ndarray, best: Fit) -> str:
-    return f"The best clustering found has SSE {best.sse:.5g}."
+    """What a moment's work can prove about a fit. On large data that is nothing, and it says so."""
+    return f"The best clustering found has SSE {best.sse:.5g}. {assess(X, best).verdict}"

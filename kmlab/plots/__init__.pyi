@@ -7,6 +7,7 @@ from .images import photo as photo
 from .images import tiles as tiles
 from .outcomes import describe_rate as describe_rate
 from .outcomes import gallery as gallery
+from .outcomes import percent as percent
 from .outcomes import rates as rates
 from .outcomes import wavering as wavering
 from .points import flat as flat

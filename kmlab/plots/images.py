@@ -73,7 +73,7 @@ def counts(table: np.ndarray, rows: str, columns: str) -> Picture:
     ax = picture.add_subplot(
         xlabel=columns, ylabel=rows, xticks=range(table.shape[1]), yticks=range(len(table))
     )
-    ax.imshow(table, cmap="Blues", aspect="auto")
+    ax.imshow(table, cmap="Blues", vmin=0, aspect="auto")
     for row, column in np.argwhere(table):
         ink = "white" if table[row, column] > 0.6 * table.max() else INK
         ax.text(column, row, table[row, column], ha="center", va="center", color=ink, size=8, in_layout=False)

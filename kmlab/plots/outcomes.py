@@ -1,7 +1,7 @@
 """Figures of many runs: which went wrong, how often, and from where."""
 
 from collections.abc import Mapping
-from math import ceil, sqrt
+from math import ceil, log10, sqrt
 from typing import Any
 
 import numpy as np
@@ -22,10 +22,16 @@ MAP_PIXELS, STRIPE = 310, "#5b4636"
 STRIPES = np.subtract.outer(range(MAP_PIXELS), range(MAP_PIXELS)) % 8 == 0
 
 
+def percent(share: float) -> str:
+    """To one decimal, or to as many as it takes not to round to none or all."""
+    gap = min(share, 1 - share)
+    return f"{share:.{ceil(-log10(gap)) - 2 if 1e-9 < gap < 0.0005 else 1}%}"
+
+
 def describe_rate(trials: Trials) -> str:
     low, high = trials.interval
     count = f"{trials.wrong.sum():,} of {len(trials.wrong):,} runs wrong"
-    return f"{count}: {trials.rate:.1%} (95% interval {low:.1%} to {high:.1%})"
+    return f"{count}: {percent(trials.rate)} (95% interval {percent(low)} to {percent(high)})"
 
 
 @styled()
@@ -51,7 +57,7 @@ def gallery(X: ArrayLike, trials: Trials, most: int = 100) -> Picture:
 @styled()
 def rates(trials: Mapping[str, Trials], claim: tuple[float, float] | None = None) -> Picture:
     """Each share of wrong runs with its 95% interval, over the band that someone has claimed."""
-    shares = "; ".join(f"{name} {each.rate:.1%}" for name, each in trials.items())
+    shares = "; ".join(f"{name} {percent(each.rate)}" for name, each in trials.items())
     picture = Picture(8, 0.9 + 0.4 * len(trials), alt=f"A chart of the share of runs that go wrong: {shares}")
     ax = picture.add_subplot(xlabel="share of runs that go wrong, with its 95% interval")
     if claim:
@@ -60,7 +66,7 @@ def rates(trials: Mapping[str, Trials], claim: tuple[float, float] | None = None
     for row, each in enumerate(trials.values()):
         ax.plot(each.interval, [row, row], color=color(0), linewidth=2)
         ax.plot(each.rate, row, "o", color=color(0), clip_on=False)
-        label = f"{each.rate:.1%}"
+        label = percent(each.rate)
         ax.annotate(label, (each.interval[1], row), (8, 0), textcoords="offset points", va="center")
     ax.set_yticks(range(len(trials)), list(trials))
     ax.set(xlim=(0, 1.1 * ax.get_xlim()[1]), ylim=(len(trials) - 0.5, -0.5))
@@ -78,7 +84,7 @@ def wavering(X: ArrayLike, trials: Trials, named: int = 5) -> Picture:
     share = trials.wavering()[stage.rows]
     ax.plot(*stage.points[share > 0].T, "o", color=INK, markersize=11, fillstyle="none")
     for row in np.argsort(-share)[: min(named, np.count_nonzero(share))]:
-        ax.annotate(f"{share[row]:.1%}", stage.points[row], (7, 5), textcoords="offset points")
+        ax.annotate(percent(share[row]), stage.points[row], (7, 5), textcoords="offset points")
     return picture
 
 
@@ -117,7 +123,9 @@ class TrialsPicture(RunPicture):
 
     def _squares(self, runs: np.ndarray, **look: Any) -> Any:
         places = np.column_stack(divmod(runs, self._columns)[::-1])
-        return add_line(self.tally, places, ls="", marker="s", ms=165 / self._columns, clip_on=False, **look)
+        return add_line(
+            self.tally, places, ls="", marker="s", ms=175 / (self._columns + 1.5), clip_on=False, **look
+        )
 
 
 class MapPicture(RunPicture):

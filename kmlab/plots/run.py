@@ -41,7 +41,7 @@ class RunPicture(Flipbook):
         self.plane = stage.add_axes(self)
         self.curve = self.add_subplot(xlabel="pass", ylabel="SSE")
         self.place(self.plane, *((0.5, 0.45, 3.45, 3.45) if stage.dims == 2 else (0.1, 0.1, 3.9, 3.9)))
-        self.place(self.curve, 4.85, 0.45, 3, 3.45)
+        self.place(self.curve, 4.85, 0.45, 3, 3.35)
         self.curve.set(xticks=[], yticks=[])  # each run labels its own few, which is far quicker
         self.curve.xaxis.labelpad, self.curve.yaxis.labelpad = 18, 42
         self.layers = {"view": [self.plane] if stage.dims == 3 else [], "run": []}
@@ -87,8 +87,8 @@ class RunPicture(Flipbook):
             self.text(0.98, top, frame.score, size=10.5, ha="right"),
         ]
         if self.verdict and frame is self.film[-1]:
-            corner: dict[str, Any] = {"ha": "right", "va": "top", "transform": self.curve.transAxes}
-            self.moving.append(self.curve.text(1, 0.98, self.verdict, size=10, **corner))
+            corner: dict[str, Any] = {"ha": "right", "va": "bottom", "transform": self.curve.transAxes}
+            self.moving.append(self.curve.text(1, 1, self.verdict, size=10, **corner))
 
     def play(self, most: int) -> Iterator[None]:
         """Show each frame in turn or, if they are more than `most`, the first ones and the last."""

@@ -16,8 +16,6 @@ from matplotlib.rcsetup import cycler
 from PIL import Image
 
 from kmlab.plots.colors import COLORS, GREY, INK
-from kmlab.plots.colors import WRONG as WRONG
-from kmlab.plots.colors import color as color
 
 # With 8 colours and 13 markers, 104 clusters all differ.
 MARKERS = "os^Dvp<h>*dXH"

@@ -7,6 +7,7 @@ import ipywidgets
 import numpy as np
 
 from kmlab.plots.images import PhotoPicture
+from kmlab.plots.outcomes import percent
 from kmlab.widgets.live import Live, slider
 
 
@@ -40,7 +41,7 @@ class Repainting(Live):
         bits = (len(palette) - 1).bit_length()
         size = ceil(labels.size * bits / 8) + palette.size
         saved = 1 - size / self._photo.size
-        easel.show_palette(palette, labels, f"k = {len(palette)}: {saved:.1%} of the bytes saved")
+        easel.show_palette(palette, labels, f"k = {len(palette)}: {percent(saved)} of the bytes saved")
         return saved, (
             f"A {bits}-bit label for each of {labels.size:,} pixels, and the palette, take {size:,} bytes. "
             f"The photograph's own pixels take {self._photo.size:,}."

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from kmlab import seeding, tutorials
 from kmlab.fit import kmeans
-from kmlab.plots.outcomes import MapPicture
+from kmlab.plots.outcomes import MapPicture, percent
 from kmlab.plots.points import Stage, flat, sample
 from kmlab.trials import outcome_map, revived
 from kmlab.widgets.live import button, dropdown, slider
@@ -156,13 +156,13 @@ class Playground(Player):
         side = min(100, int(np.sqrt(MAP_WORK / len(points))))
         xs, ys = (stage.low + (np.arange(side)[:, None] + 0.5) / side * stage.span).T
         self.outcomes = outcome_map(points, self.start, centre, xs, ys)
-        title = f"If centre {centre} began here: {self.outcomes.rate:.1%} wrong (hatched)"
+        title = f"If centre {centre} began here: {percent(self.outcomes.rate)} wrong (hatched)"
         self._board.show_map(self.outcomes, title)
 
-    def _nudge(self, axis: int, percent: int) -> None:
-        if percent != self._percent[axis]:  # else the slider is only following the centre
+    def _nudge(self, axis: int, value: int) -> None:
+        if value != self._percent[axis]:  # else the slider is only following the centre
             stage = self._board.stage
-            self.start[self.selected.value, axis] = stage.low[axis] + percent / 100 * stage.span[axis]
+            self.start[self.selected.value, axis] = stage.low[axis] + value / 100 * stage.span[axis]
 
     def _on_mouse(self, kind: str, pixel: tuple[float, float], event: dict[str, Any]) -> None:
         dragging, self._dragging = self._dragging, self._dragging and kind == "mousemove"
