@@ -5,6 +5,7 @@ from pathlib import Path
 
 from .pages.files import write_results
 from .plots.colors import color
+from .proof import assess
 from .segments import Assignment, Clustering
 from .segments.model import FILE_NAME
 from .tables import Table, explain, labelled_file
@@ -43,6 +44,18 @@ def page(result: Clustering, labelled: str) -> str:
         color=color,
         examples=_examples(result),
         labelled=labelled,
+        tightness=_tightness(result),
+    )
+
+
+def _tightness(result: Clustering) -> str:
+    """How near to the best the segments are, where a moment's work can prove it."""
+    if result.k == 1 or result.prepared.trim or (proof := assess(result.prepared.points, result.fit)).weak:
+        return ""
+    rows = "these rows, as they were scaled" + " and their gaps filled" * result.prepared.has_gaps
+    return (
+        f"It has proved that no other division of {rows}, into {result.k} segments is more than "
+        f"{proof.within} tighter, by the sum of squared distances from the centres."
     )
 
 

@@ -117,6 +117,12 @@ def test_only_the_top_of_a_column_is_called_high(reference_data, tmp_path):
             assert rows.groupby("cluster")[column].median().idxmax() == j
 
 
+def test_the_report_says_how_near_to_the_best_it_is_when_it_knows(tmp_path):
+    assert "into 3 segments is more than 0.01% tighter" in report_of(kmlab.cluster(blobs()), tmp_path).text
+    assert "proved" not in report_of(kmlab.cluster(blobs(), 3, trim=0.1), tmp_path).text
+    assert "proved" not in report_of(kmlab.cluster(blobs(6000), 3), tmp_path).text
+
+
 def test_a_column_that_only_differs_by_chance_is_no_finding():
     rng = np.random.default_rng(0)
     coins = {f"coin {j}": rng.choice(["yes", "no"], 90) for j in range(20)}

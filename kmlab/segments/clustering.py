@@ -277,6 +277,8 @@ def _on_observed_values(fit: Fit, prepared: Prepared) -> tuple[Fit, np.ndarray, 
     if order.tolist() != list(range(len(sizes))):  # the rows with gaps have changed the order of size
         fit = replace(fit, centers=fit.centers[order])
         nearest, distances = nearest_centers(prepared.observed, fit.centers)
+    if prepared.has_gaps:
+        fit = replace(fit, sse=float(np.square(prepared.points - fit.centers[nearest])[near].sum()))
     return replace(fit, labels=np.where(near, nearest, -1).astype(fit.labels.dtype)), nearest, distances
 
 

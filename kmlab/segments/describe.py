@@ -12,7 +12,7 @@ from .wording import joined
 NOTABLE = 0.4  # standard deviations from the other rows
 NEAR_THE_TOP = 2 / 3  # of the way from the overall figure to the highest, from where a name says "high"
 MOST_TRAITS, MOST_PROFILES = 3, 50
-NAME_LENGTH = 56  # characters, beyond which a name takes no trait that it can do without
+NAME_LENGTH = 60  # characters, beyond which a name takes no trait that it can do without
 FAINT = 0.02  # the share of a column's variance, below which the segments have nothing to say of it
 PLAIN_SHARE = 0.25  # a difference in shares that weighs as much with a reader as a standard deviation
 
@@ -20,8 +20,8 @@ PLAIN_SHARE = 0.25  # a difference in shares that weighs as much with a reader a
 class Trait(NamedTuple):
     profile: Profile
     word: str  # for a sentence: highest, higher, middling, lower or lowest
-    brief: str  # for a name: high, mid or low
-    weight: float
+    brief: str  # for a name: high, above-average, mid, below-average or low
+    weight: float  # about its distance from the other rows, less for the weaker words
 
 
 def traits(profiles: Sequence[Profile], k: int) -> list[list[Trait]]:
@@ -92,8 +92,10 @@ def _trait(profile: Profile, j: int) -> Trait | None:
     apart = abs(profile.standing[j]) / (1 - counts[j] / counts[-1])  # from the other rows, not from all
     others, other_means = np.delete(shown[:-1], j), np.delete(profile.means[:-1], j)
     if apart < NOTABLE:
-        between = np.nanmin(others) < shown[j] < np.nanmax(others) and not profile.is_share
-        return Trait(profile, "middling", "mid", 2 * NOTABLE * profile.explained) if between else None
+        room = min(profile.standing.max(), -profile.standing.min())  # other segments must lie on both sides
+        if room < NOTABLE or profile.is_share or not np.nanmin(others) < shown[j] < np.nanmax(others):
+            return None
+        return Trait(profile, "middling", "mid", 0.7 * min(room, 1) * profile.explained)
     if profile.statistic == "share" and side < 0:
         apart /= 2  # what a segment is says more than what it is not
     words = ("highest", "higher", "high") if side > 0 else ("lowest", "lower", "low")
@@ -102,7 +104,7 @@ def _trait(profile: Profile, j: int) -> Trait | None:
         return Trait(profile, words[0 if len(others) > 1 else 1], words[2], apart)
     if side * (shown[j] - shown[-1]) >= NEAR_THE_TOP * (top - side * shown[-1]):
         return Trait(profile, words[1], words[2], 0.9 * apart)
-    return Trait(profile, words[1], "above-average" if side > 0 else "below-average", 0.5 * apart)
+    return Trait(profile, words[1], "above-average" if side > 0 else "below-average", 0.7 * apart)
 
 
 def _in_a_name(trait: Trait, j: int, labels: Mapping[str, str]) -> str:

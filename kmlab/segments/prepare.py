@@ -36,6 +36,10 @@ class Prepared:
     seed: int
     decisions: list[Decision]
 
+    @property
+    def has_gaps(self) -> bool:
+        return self.points is not self.observed
+
     @cached_property
     def coordinates(self) -> list[Feature]:
         """The feature behind each coordinate of the points."""
