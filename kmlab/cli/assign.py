@@ -4,7 +4,7 @@ import argparse
 import json
 from pathlib import Path
 
-from .tables import add_table_arguments, reading, say
+from .tables import add_table_arguments, reading, say, spare_the_collector
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,6 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    spare_the_collector()
     from kmlab.report import write_assignment
     from kmlab.segments import load
     from kmlab.segments.wording import counted, percent

@@ -4,7 +4,7 @@ import argparse
 import json
 import sys
 
-from .tables import add_table_arguments, reading, say
+from .tables import add_table_arguments, reading, say, spare_the_collector
 
 QUIET_BYTES = 2_000_000  # a smaller file is done before progress could be read
 
@@ -27,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    spare_the_collector()
     from kmlab.report import write_report
     from kmlab.segments import cluster
     from kmlab.segments.model import FILE_NAME

@@ -1,6 +1,8 @@
 """What `kmlab cluster` and `kmlab assign` share: how a table is read, and how a result is put out."""
 
 import argparse
+import atexit
+import gc
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +40,12 @@ def add_table_arguments(parser: argparse.ArgumentParser, folder: str) -> None:
 
 def reading(args: argparse.Namespace) -> dict[str, Any]:
     return {option: getattr(args, option) for option in READING}
+
+
+def spare_the_collector() -> None:
+    """pandas and numba load many objects that never die. Sifting them takes a seventh of a short run."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def say(text: str) -> None:
