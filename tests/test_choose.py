@@ -8,12 +8,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.datasets import load_iris, load_wine
-from sklearn.metrics import calinski_harabasz_score, silhouette_score
+from sklearn.metrics import adjusted_rand_score, calinski_harabasz_score, silhouette_score
 from sklearn.preprocessing import scale
 
 import kmlab
 from kmlab import choose_k
 from kmlab.choose import stability
+from kmlab.choose.borders import column_groups
 
 EIGHT = (10 * np.arange(8)[:, None] + [0, 0.5, 1, 1.5]).ravel()
 FOUR = kmlab.datasets.four_clusters()
@@ -208,9 +209,89 @@ def test_groups_in_a_row_are_not_cut_along_a_noise_column():
     assert kmlab.choose_k(X / X.std(axis=0)).k == 3
 
 
-def test_shapeless_data_is_divided_but_not_called_clear():
-    cloud, groups = choose_k(np.random.default_rng(0).normal(size=(300, 4))), choose_k(FOUR)
-    assert cloud.division > cloud.k == 1
-    assert not cloud.verdict(cloud.division).clear
-    assert groups.division == 4
-    assert groups.verdict(4).clear
+def test_the_choice_is_nearly_as_good_as_the_best_k(reference_data):
+    shares = []
+    for path in sorted((reference_data / "labelled").glob("*.labels.txt")):
+        X, truth = np.loadtxt(str(path).replace(".labels", "")), np.loadtxt(path)
+        division = choose_k(X).division
+        ari = {
+            k: adjusted_rand_score(truth[truth > 0], kmlab.kmeans(X, k).labels[truth > 0])
+            for k in {division, *range(2, int(truth.max()) + 5)}
+        }
+        if max(ari.values()) > 0.5:
+            shares.append(ari[division] / max(ari.values()))
+    assert len(shares) > 10
+    assert np.mean(shares) >= 0.95
+
+
+def test_a_valley_reveals_groups_that_overlap(reference_data):
+    X = np.loadtxt(reference_data / "labelled" / "engytime.txt")
+    for choice in choose_k(X), choose_k(scale(X)):
+        assert (choice.k, choice.verdict(2).words) == (2, "groups that touch")
+
+
+def test_samples_of_the_mall_customers_agree(reference_data):
+    X = pd.read_csv(reference_data / "tables" / "Mall_Customers.csv").iloc[:, -2:]
+    assert [choose_k(X.sample(frac=0.9, random_state=seed)).k for seed in range(20)].count(5) >= 19
+
+
+def test_groups_in_one_column_beside_noise():
+    rng = np.random.default_rng(0)
+    X = np.c_[rng.normal(size=(60, 2)), rng.normal(np.repeat([20, 30, 40], 20), 0.5)]
+    raw, drowned = choose_k(X), choose_k(scale(X))
+    assert (raw.k, drowned.k) == (3, 3)
+    assert raw.verdict(3).clear
+    assert adjusted_rand_score(raw.fit.labels, drowned.fit.labels) < 0.9  # k-means itself now cuts the noise
+    assert not drowned.verdict(3).clear
+    assert "Column 2" in drowned.summary
+
+
+def test_only_spread_out_groups_split_a_column():
+    rng = np.random.default_rng(0)
+    noise = rng.normal(size=200)
+    assert [len(g) for g in column_groups(noise + np.repeat([0, 20, 45], [100, 60, 40]))] == [100, 60, 40]
+    for column in noise, noise > 0, noise.round(), (noise > 0) * (50 + noise), np.r_[noise, 99], noise[:1]:
+        assert len(column_groups(column * 1.0)) == 1
+
+
+def test_rings_are_not_cut_into_arcs():
+    angle = np.random.default_rng(0).uniform(0, 2 * np.pi, 800)
+    X = np.repeat([[0, 0], [0, 4], [4, 0], [4, 4]], 200, axis=0) + np.c_[np.cos(angle), np.sin(angle)]
+    assert choose_k(X).k == 4
+
+
+@pytest.mark.parametrize(
+    ("kind", "n", "d"),
+    [("uniform", 9000, 2), ("uniform", 5000, 4), ("normal", 1000, 100), ("lognormal", 2000, 3)],
+)
+def test_one_cloud_is_divided_but_never_called_clear(kind, n, d):
+    choice = choose_k(getattr(np.random.default_rng(0), kind)(size=(n, d)))
+    assert choice.k == 1
+    assert 2 <= choice.division == choice.runner_up <= 7
+    assert {choice.verdict(k).words for k in (2, choice.division, 12)} == {"slices of one cloud"}
+
+
+def test_a_cloud_is_cut_while_that_is_worthwhile():
+    # The cuts of a uniform line save 3/4, 5/36, ...; those of a square 3/8, 0.23, 0.15, 0.04 of the whole.
+    rng = np.random.default_rng(0)
+    assert [choose_k(rng.random((2000, d))).division for d in (1, 2)] == [2, 4]
+    assert choose_k(rng.random((2000, 2)), [9, 12]).division == 9
+    assert [choose_k(X).division for X in ([5], [5, 5], [5, 6], [5, 6, 7])] == [1, 1, 2, 2]
+
+
+def test_the_verdict_follows_the_borders_at_any_k():
+    centers = np.repeat([[0, 0], [4, 0], [30, 0]], 500, axis=0)
+    choice = choose_k(np.random.default_rng(0).normal(centers))
+    assert choice.division == choice.k == 3
+    assert [(choice.verdict(k).clear, choice.verdict(k).words) for k in (2, 3, 4)] == [
+        (True, "well separated groups"),
+        (True, "groups that touch"),
+        (False, "partly natural groups and partly slices"),
+    ]
+    assert not choice.verdict(40).clear
+    assert choice.stability_at(3) > 0.95 > choice.stability_at(7)
+
+
+def test_copies_of_noise_open_no_valleys():
+    for seed in range(5):
+        assert choose_k(np.repeat(np.random.default_rng(seed).random((100, 2)), 20, axis=0)).k == 1

@@ -1,75 +1,98 @@
-"""choose_k(): how many clusters the data supports, and the evidence."""
+"""choose_k(): whether the rows fall into groups, and how many parts to divide them into."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
-from typing import Any
+from itertools import islice, pairwise
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from tqdm import tqdm
 
-from ..engine import Array
-from ..engine.partition import nearest
 from ..engine.points import Points, as_points, require_distinct, whole_number
-from ..engine.sample import telling_rows
-from ..engine.threads import map_threads
-from ..fit import QUIET_SECONDS, Fit, kmeans
-from ..metrics import EXACT_ROWS, silhouette
-from ..seeding import Seed, generator
-from .evidence import CLEAR, MODERATE, SHARP, STRONG, Evidence
+from ..engine.progress import with_progress
+from ..fit import kmeans
+from ..result import Fit
+from ..seeding import Seed
+from .borders import Borders, column_groups
+from .evidence import CLEAR, FAINT, KEEN, PLAIN, SHARP, STRONG
+from .sample import Sample
 
 SCOUTS = (3, 5, 7, 10, 15, 22, 32, 47, 68, 100)  # the values of k at which the default range may end
 MAX_K = 1000
-SAMPLE_ROWS = 8000
-RESAMPLES = 8
+WORTHWHILE = 1 / 4  # a cut through one cloud must save this share of the error that the first cut saved
+MOST_SLICES = 7  # a reader cannot keep more in mind
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """Whether a division is natural groups or slices of one cloud."""
+    """A step on the scale from natural groups to slices of one cloud."""
 
     clear: bool
     words: str  # completes "The 4 clusters are ..."
 
 
+APART = Verdict(True, "well separated groups")
+TOUCHING = Verdict(True, "groups that touch")
+MIXED = Verdict(False, "partly natural groups and partly slices")
+SLICES = Verdict(False, "slices of one cloud")
+
+
 @dataclass(frozen=True, eq=False)
 class Choice:
     k: int  # 1 means no clear clusters
-    runner_up: int | None
-    table: pd.DataFrame  # a row for each k: sse, calinski_harabasz, silhouette, elbow, gap, score
+    division: int  # the most useful k: 2 or more wherever the rows allow, and `k` itself if that is
     fit: Fit  # of all rows, with the chosen k
-    _sample: tuple[Array, Array, Seed]
+    _scores: pd.DataFrame
+    _sample: Sample
+    _drowned: int | None  # a column that holds the groups, where the others hide them from k-means
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """A row for each k: sse, calinski_harabasz, silhouette, elbow, gap, score, groups, merit."""
+        table = self._scores.copy()
+        table.insert(2, "silhouette", [np.nan, *self._sample.each(self._sample.silhouette, table.index[1:])])
+        return table
+
+    @cached_property
+    def runner_up(self) -> int | None:
+        if self.k == 1:
+            return self.division if self.division > 1 else None
+        merit = self._scores["merit"]
+        rivals = merit.drop([1, self.k])
+        if rivals.max() <= merit[self.k] / 10:
+            rivals = self.table["silhouette"][rivals.index]
+        return int(rivals.idxmax()) if len(rivals) else None
 
     @cached_property
     def stability(self) -> float:
         """From 0 to 1, as the function `stability` gives it. The refits are made on first use."""
         return self.stability_at(self.k)
 
-    @property
-    def division(self) -> int:
-        """The most useful k: 2 or more wherever the rows allow, and `k` itself if that is."""
-        return self.k if self.k > 1 else self.runner_up or 1
-
     def stability_at(self, k: int) -> float:
-        return _stability(k, *self._sample)
+        return self._sample.stability(whole_number(k, "k", 1))
 
     def verdict(self, k: int) -> Verdict:
-        score = self.table["score"].get(k, 0.0)
-        if self.k == 1 or score <= CLEAR:
-            return Verdict(False, "slices of one cloud")
-        return Verdict(True, "well separated groups" if score > STRONG else "groups that touch")
+        """Whether k-means' k clusters are natural groups or slices of one cloud."""
+        judged = 1 < whole_number(k, "k", 1) <= min(MAX_K, self._sample.evidence.distinct)
+        if not judged or self.k == 1 or self._drowned is not None:
+            return SLICES
+        borders = self._sample.borders(k)
+        if k == self.k or borders.natural.all():
+            return APART if borders.empty else TOUCHING
+        return MIXED if borders.natural.any() else SLICES
 
     @property
     def summary(self) -> str:
         if self.k == 1:
             return "There are no clear clusters."
-        score = self.table["score"]
-        strength = "strong" if score[self.k] > STRONG else "moderate" if score[self.k] > MODERATE else "weak"
-        close = score.get(self.runner_up, 0) > score[self.k] / 3
+        if self._drowned is not None:
+            finding = f"Column {self._drowned} (counting from 0) falls into {self.k} groups"
+            return f"{finding}, but the other columns hide them from k-means; give it more weight."
+        merit = self._scores["merit"]
+        close = merit.drop([1, self.k]).max() > merit[self.k] / 3
         rival = f"; {self.runner_up} is also plausible" if close else ""
+        strength = "strong" if self.verdict(self.k) == APART else "moderate"
         return f"There is {strength} evidence for {self.k} clusters{rival}."
 
     def __repr__(self) -> str:
@@ -77,75 +100,63 @@ class Choice:
 
 
 def choose_k(X: ArrayLike, ks: Iterable[int] | None = None, seed: Seed = 0) -> Choice:
-    """Fit each k and choose the one with the highest score, or 1 if none is clear.
+    """Fit each k and choose the one with the most merit, or 1 if there are no clear clusters.
 
     ks    the values to compare; 1 always takes part. The default is 1 to 10, and as far as 100 if the data
           calls for it. Values above the number of distinct rows are left out.
     Beyond 10,000 rows the table is estimated on a sample.
     """
-    points, rng = as_points(X), generator(seed)
-    seed = seed if isinstance(seed, int | np.integer) else int(rng.integers(2**32))
+    points = as_points(X)
     asked = None if ks is None else _checked(ks, points)
-    rows, weights = _sample(points, max(asked or [1]), rng)
-    evidence = Evidence(rows, weights)
-    wanted = asked or range(1, _reach(rows, weights, evidence, seed) + 1)
-    shown = [k for k in wanted if k <= evidence.distinct]
-    # An elbow is judged against its neighbours: several for a large k, where one fit may miss its optimum.
-    needed = sorted({j for k in shown for j in range(k - 1, k + 2 + k // 11) if 1 <= j <= evidence.distinct})
-    typical = rng.random(len(rows)) < weights / weights.max()  # undoes the sample's taste for far rows
-    affordable = int(np.clip(np.sqrt(1e9 / (rows.shape[1] + 8)), 2000, EXACT_ROWS))  # for silhouettes
-
-    def measure(k: int) -> tuple[float, float, float]:
-        fit = kmeans(rows, k, weights=weights, seed=seed, progress=False)
-        bar.update()
-        if k == 1 or k not in shown:
-            return fit.sse, 0.0, np.nan
-        kept = typical.copy()
-        kept[np.unique(fit.labels, return_index=True)[1]] = True  # so that no cluster drops out
-        flat_gap = evidence.flat_gap(fit.sse, fit.centers, np.bincount(fit.labels, weights))
-        gap = max(evidence.gap(k, fit.sse), flat_gap)
-        return fit.sse, gap, silhouette(rows, np.where(kept, fit.labels, -1), seed, affordable)
-
-    with tqdm(needed, "choosing k", leave=False, delay=QUIET_SECONDS, disable=rows.size < 3e5) as bar:
-        errors, gap, widths = np.array(_each(measure, needed, rows)).T
-    sse, k = dict(zip(needed, errors, strict=True)), np.array(needed)
-    elbow = np.array([evidence.elbow(j, sse) for j in needed])
-    with np.errstate(divide="ignore", invalid="ignore"):
-        variance_ratio = (errors[0] / errors - 1) * (len(points.X) - k) / (k - 1)
-    columns = {"sse": errors / points.scale / points.scale, "calinski_harabasz": variance_ratio}
-    columns |= {"silhouette": widths, "elbow": elbow, "gap": gap, "score": elbow * gap}
-    values = np.column_stack([*columns.values()])[k.searchsorted(shown)]
-    table = pd.DataFrame(values, pd.Index(shown, name="k"), [*columns])
-
-    best, runner_up = _winners(table)
-    return Choice(best, runner_up, table, kmeans(points.X, best, seed=seed), (rows, weights, seed))
+    sample = Sample(points, max(asked or [1]), seed)
+    shown = [k for k in asked or range(1, _reach(sample) + 1) if k <= sample.evidence.distinct]
+    table, borders = _measure(points, sample, shown)
+    elbow, score, best = table["elbow"], table["score"], int(table["merit"].idxmax())
+    k, drowned = 1, None
+    if score.max() > CLEAR or any(borders[j].sure and elbow[j] > FAINT for j in borders):
+        # Where groups lie within groups, the finest that are beyond doubt win.
+        k = int(max([best, *table.index[(elbow > SHARP) & (score > STRONG)]]))
+    else:
+        counts = [len(column_groups(column)) for column in sample.rows.T]
+        if max(counts) in borders:
+            k, drowned = max(counts), int(np.argmax(counts))
+    faint_groups = elbow[best] > PLAIN and borders[best].natural.any()
+    division = k if k > 1 else best if faint_groups else _slices(table["sse"])
+    return Choice(k, division, kmeans(X, k, seed=sample.seed), table, sample, drowned)
 
 
 def stability(X: ArrayLike, k: int, seed: Seed = 0) -> float:
     """How much of each cluster comes back when the rows are resampled: mean Jaccard overlap, 0 to 1."""
-    return _stability(k, *_sample(as_points(X), whole_number(k, "k", 1), generator(seed)), seed)
+    return Sample(as_points(X), whole_number(k, "k", 1), seed).stability(k)
 
 
-def _winners(table: pd.DataFrame) -> tuple[int, int | None]:
-    """The choice and the runner-up."""
-    ks = table.index
-    score, elbow, width = (table[column].to_numpy() for column in ("score", "elbow", "silhouette"))
-    best = score.argmax() if score.max() > CLEAR else 0
-    # Where groups lie within groups, the finest that are beyond doubt win.
-    best = max([best, *np.flatnonzero((elbow > SHARP) & (score > STRONG))])
-    rivals = np.lexsort((width, score * (score > score[best] / 10)))[::-1]
-    return int(ks[best]), next((int(ks[i]) for i in rivals if i not in (0, best)), None)
+def _measure(points: Points, sample: Sample, shown: list[int]) -> tuple[pd.DataFrame, dict[int, Borders]]:
+    evidence, k = sample.evidence, np.array(shown)
+    # An elbow is judged against its neighbours: several for a large k, where one fit may miss its optimum.
+    needed = sorted({j for k in shown for j in range(k - 1, k + 2 + k // 11) if 1 <= j <= evidence.distinct})
+    fits = (fit for i in range(0, len(needed), 16) for fit in sample.each(sample.fit, needed[i : i + 16]))
+    sse = {len(fit.centers): fit.sse for fit in with_progress(fits, "choosing k", "fits")}
+    borders = dict(zip(shown[1:], sample.each(sample.borders, shown[1:]), strict=True))
+    errors = np.array([sse[j] for j in shown])
+    elbow, gap = np.array([(evidence.elbow(j, sse), evidence.gap(j, sse[j])) for j in shown]).T
+    groups, clusters = np.array([(1, 1), *((b.groups, b.clusters) for b in borders.values())]).T
+    with np.errstate(divide="ignore", invalid="ignore"):
+        variance_ratio = (errors[0] / errors - 1) * (len(points.X) - k) / (k - 1)
+    columns = {"sse": errors / points.scale / points.scale, "calinski_harabasz": variance_ratio}
+    columns |= {"elbow": elbow, "gap": gap, "score": elbow * gap, "groups": groups}
+    # Each natural group that is told apart counts for a k, and each other cut against it. But valleys also
+    # open by luck among many small clusters, and along curves, so a k with a far blunter elbow is out.
+    columns["merit"] = elbow * (elbow > min(elbow.max() / 4, KEEN)) * groups**3 * (groups / clusters) ** 2
+    return pd.DataFrame(columns, pd.Index(shown, name="k")), borders
 
 
-def _stability(k: int, rows: Array, weights: Array, seed: Seed) -> float:
-    if k == 1:
-        return 1.0
-    # Random weights are a bootstrap that drops no row, so k clusters can always be made.
-    draws = [weights, *(weights * generator(seed).standard_exponential((RESAMPLES, len(rows))))]
-    first, *others = _each(lambda drawn: kmeans(rows, k, weights=drawn, progress=False).labels, draws, rows)
-    shared = np.array([np.bincount(first * k + other, weights, k * k).reshape(k, k) for other in others])
-    either = shared.sum(axis=1, keepdims=True) + shared.sum(axis=2, keepdims=True) - shared
-    return float((shared / either).max(axis=2).mean())
+def _slices(sse: pd.Series) -> int:
+    """How many parts to cut one cloud into: go on while the next cut is worthwhile."""
+    savings = {k: (sse[j] - sse[k]) / (k - j) for j, k in pairwise(sse.index)}
+    first = min(savings, default=1)
+    return max(
+        [first, *(k for k in savings if k <= MOST_SLICES and savings[k] > WORTHWHILE * savings[first])]
+    )
 
 
 def _checked(ks: Iterable[int], points: Points) -> list[int]:
@@ -158,36 +169,20 @@ def _checked(ks: Iterable[int], points: Points) -> list[int]:
     return sorted({1, *values})
 
 
-def _sample(points: Points, k: int, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Weighted rows that stand for all, in the points' frame, where no sum of squares underflows."""
-    X, count = points.X, max(SAMPLE_ROWS, 40 * k)
-    weights = np.ones(len(X))
-    if len(X) > max(EXACT_ROWS, count):
-        middle = X.mean(axis=0, dtype=np.float64, keepdims=True)
-        picked, weights = telling_rows(nearest(points, middle), middle, count, rng)
-        X = X[picked]
-    return (X - points.origin) * points.scale + 0.0, weights  # adding 0 makes -0.0 the same as 0.0
-
-
-def _reach(rows: Array, weights: Array, evidence: Evidence, seed: Seed) -> int:
+def _reach(sample: Sample) -> int:
     """The end of the default range: one scout beyond the last whose quick fit gains on uniform data."""
-    most = min(evidence.n // 2, evidence.distinct)
+    evidence = sample.evidence
+    most = min(max(2, evidence.n // 2), evidence.distinct)
 
     def scout(k: int) -> float:
-        quick = kmeans(rows, k, search=False, weights=weights, max_iter=30, seed=seed, progress=False)
-        return evidence.lead(k, quick.sse)
+        return evidence.lead(k, sample.kmeans(k, search=False, max_iter=30).sse)
 
     reach, longest = 10, 0.0
-    leads = _each(scout, [k for k in SCOUTS if k <= most], rows)
+    leads = sample.each(scout, [k for k in SCOUTS if k <= most])
     for lead, beyond in zip(leads, (*SCOUTS[1:], SCOUTS[-1]), strict=False):
-        if lead > longest + min(0.1, longest / 3):
+        if lead > longest + np.clip(longest / 3, 0.03, 0.1):
             reach = max(reach, beyond)
         longest = max(longest, lead)
     if longest < 0.1:  # quick fits can miss groups this faint, which many rows may still reveal
         reach = max(reach, min(22, evidence.n // 100))
-    return max(1, min(reach, most))
-
-
-def _each(function: Callable[[Any], Any], items: list[Any], rows: Array) -> list[Any]:
-    """Fits of few rows are mostly Python, which threads only slow down."""
-    return map_threads(function, items) if rows.size > 1000 else [*map(function, items)]
+    return min(reach, most)

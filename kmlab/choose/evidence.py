@@ -9,8 +9,8 @@ import numpy as np
 
 from ..engine import Array
 
-CLEAR = 0.04  # the score that a k must beat; uniform and Gaussian data seldom do
-MODERATE, STRONG = 0.15, 0.6
+CLEAR, STRONG = 0.15, 0.6  # scores: uniform and Gaussian data stay below the first
+FAINT, PLAIN, KEEN = 0.1, 0.5, 0.75  # elbows: one that counts at all, that shows, and that no other outshines
 SHARP = 1.7  # no elbow this sharp comes from cutting up a shapeless group: halving a uniform line gives 1.69
 ROUNDING = 1e-14  # as a share of the whole error
 
@@ -21,7 +21,7 @@ class Evidence:
     def __init__(self, X: Array, weights: Array) -> None:
         n, d = X.shape
         self.distinct = len(np.unique(X.view(f"V{X.itemsize * d}")))
-        steps = _rounding_steps(X, self.distinct) if d <= min(n, 50) else np.zeros(d)
+        self.steps = steps = _rounding_steps(X, self.distinct) if d <= min(n, 50) else np.zeros(d)
         # A rating of 3 stands for 2.5 to 3.5. Without that blur every level would be a perfect cluster.
         self.blur = steps**2 / 12 * weights.sum()
         # Rows that repeat although their grid has room to spare are copies, and add no evidence.
@@ -33,12 +33,12 @@ class Evidence:
         self.least = ROUNDING * self.scatter.trace() or 1.0
         self.axes = np.linalg.eigvalsh(self.scatter)[::-1].clip(self.least / len(self.scatter) / 100)
 
-    def gap(self, k: int, sse: float, axes: Array | None = None) -> float:
+    def gap(self, k: int, sse: float) -> float:
         """log(SSE of a uniform box / SSE of the data), less what luck gives. The box has the data's axes."""
         if not 1 < k <= self.n / 2:
             return 0.0
         # k centres span k - 1 axes at most; the error along the rest is the same for any data, so omit it.
-        axes = self.axes[: k - 1] if axes is None else axes
+        axes = self.axes[: k - 1]
         omitted = self.axes.sum() - axes.sum()
         # The box is best cut into k cubes, across the m axes that are longer than a cube's side.
         sides = np.exp((np.log(axes).cumsum() - 2 * np.log(k)) / np.arange(1, len(axes) + 1))
@@ -47,24 +47,11 @@ class Evidence:
         luck = np.hypot(0.07, 2.6 / m**1.4 / np.sqrt(self.n - k))  # fitted to simulated shapeless data
         return max(0.0, np.log(uniform / max(sse + self.blur.sum() - omitted, self.least)) - luck)
 
-    def flat_gap(self, sse: float, centers: Array, masses: Array) -> float:
-        """The gap along only the axes that part the centres. Groups in a row would else drown in noise."""
-        k, d = centers.shape
-        if k < 3 or self.n < 10 * (d + k):  # with fewer rows, some axis parts any clusters well
-            return 0.0
-        offsets = (centers - self.mean) * np.sqrt(masses)[:, None]
-        _, apart, directions = np.linalg.svd(offsets, full_matrices=False)
-        scatter = directions @ self.scatter @ directions.T
-        parting = apart**2 > 0.1 * scatter.diagonal() + self.least
-        if not 0 < parting.sum() < min(k - 1, d):
-            return 0.0
-        return self.gap(k, sse, np.linalg.eigvalsh(scatter[parting][:, parting])[::-1].clip(self.least))
-
     def lead(self, k: int, sse: float) -> float:
         """The gap with no error omitted. It grows while new clusters find groups, and then it stalls."""
         spanned = 1 - self.axes[k - 1 :].sum() / max(sse + self.blur.sum(), self.least)
         luck = k / self.n  # clusters of a few rows fit anything
-        return np.log1p(np.expm1(max(0.0, self.gap(k, sse) - luck)) * max(0.0, spanned)) - luck
+        return np.log1p(np.expm1(max(0.0, self.gap(k, sse) - luck)) * max(0.0, spanned)) - 2 * luck
 
     def elbow(self, k: int, sse: dict[int, float]) -> float:
         """log(least saved per cluster on the way to k / most saved per cluster beyond), less luck."""
