@@ -120,6 +120,19 @@ def test_01_plays_from_the_start_to_a_verdict(lab):
         expect(caption).to_contain_text(f"SSE {bounding_box(X, 4, 'random', seed=0).sse:.5g}.")
 
 
+def test_the_offline_player_steps_and_asks_nothing_of_the_network(lab):
+    player = kmlab.plots.run_picture(X, bounding_box(X, 4, seed=2)).offline_player()
+    with lab.browser.new_context(offline=True) as context:
+        page, requests = context.new_page(), []
+        page.on("request", lambda request: requests.append(request.url))
+        page.set_content(player)
+        expect(page.locator("img")).to_have_attribute("src", re.compile("^data:"))
+        before = pixels(page.locator("img"))
+        page.get_by_role("button", name="Last frame").click()
+        expect_new_picture(page.locator("img"), before)
+    assert all(url.startswith("data:") for url in requests)
+
+
 def test_a_wrong_path_gets_one_line_that_names_the_folder(lab):
     with lab.open(variant(lab, "01_four_clusters.ipynb", data_path="nope.csv"), fails=True) as page:
         error = page.locator('[data-mime-type="application/vnd.jupyter.stderr"]').inner_text().strip()

@@ -111,7 +111,10 @@ class Player(Live):
     def output(self) -> tuple[dict[str, Any], dict[str, Any]]:
         data, metadata = super().output()
         if environ.get(FILMS_WANTED):
-            data[FILM] = self._run.offline_player()
+            caption = (
+                f"{self._ending} {self._remark}"  # of the whole run, as it stays while the frames change
+            )
+            data |= {FILM: self._run.offline_player(), "text/plain": caption}
             self._run.show_frame(self._index)
         return data, metadata
 
