@@ -1,8 +1,11 @@
-"""`kmlab run` against a plain papermill and nbconvert loop, on the lab's own notebooks.
+"""`kmlab run` against papermill and nbconvert on all cores, on the lab's own notebooks.
 
-python benchmarks/batch.py [--runs 30]
+python benchmarks/batch.py [--runs 30] [--notebooks 1-6] [WAY ...]
 
-The runs are notebooks 01 to 06 in turn, with rising seeds. The last line printed is JSON.
+The runs are the notebooks in turn, with rising seeds, in a lab that also holds 10,000 unrelated files.
+The ways are papermill, kmlab and unforked, which is kmlab with fresh kernels, as on macOS and Windows.
+kmlab alone draws the pages' offline players; set KMLAB_FILMS=1 to give papermill that work too.
+Run it twice, as numba compiles in the first. The last line printed is JSON.
 """
 
 import argparse
@@ -11,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import nbconvert
@@ -20,65 +24,74 @@ import papermill
 from kmlab.datasets import LAB
 from kmlab.recording import MIME
 
-NOTEBOOKS = sorted(LAB.glob("notebooks/0[1-6]*.ipynb"))
+UNFORKED = "import kmlab.batch.kernel as kernel; kernel.CAN_FORK = False; import kmlab.__main__"
+WAYS = {
+    "papermill": [__file__, "--plain"],
+    "kmlab": ["-m", "kmlab", "run", "--out"],
+    "unforked": ["-c", UNFORKED, "run", "--out"],
+}
 
 
-def plan(count):
-    return {f"run{n}": (NOTEBOOKS[n % len(NOTEBOOKS)], n // len(NOTEBOOKS)) for n in range(count)}
-
-
-def plain_loop(runs, out):
-    exporter = nbconvert.HTMLExporter(log=papermill.log.logger)
-    for name, (notebook, seed) in runs.items():
-        executed = papermill.execute_notebook(
-            notebook, out / f"{name}.ipynb", {"seed": seed}, progress_bar=False
-        )
-        (out / f"{name}.html").write_text(exporter.from_notebook_node(executed)[0], encoding="utf-8")
-
-
-def kmlab_run(runs, out):
+def make_lab(lab, notebooks, count):
+    runs = {f"run{n}": (notebooks[n % len(notebooks)].name, n // len(notebooks)) for n in range(count)}
     experiments = {
-        name: {"notebook": str(path), "parameters": {"seed": seed}} for name, (path, seed) in runs.items()
+        name: {"notebook": file, "parameters": {"seed": seed}} for name, (file, seed) in runs.items()
     }
-    (out / "experiments.yaml").write_text(json.dumps({"experiments": experiments}))
-    subprocess.run([sys.executable, "-m", "kmlab", "run"], cwd=out, check=True)
+    (lab / "unrelated").mkdir(parents=True)
+    for number in range(10_000):
+        (lab / "unrelated" / f"{number}.txt").write_bytes(b"x" * 1000)
+    for notebook in notebooks:
+        (lab / notebook.name).write_bytes(notebook.read_bytes())
+    (lab / "experiments.yaml").write_text(json.dumps({"experiments": experiments}), encoding="utf-8")
+    return runs
 
 
-def seconds(function, *arguments):
+def plain_run(notebook, seed, result):
+    executed = papermill.execute_notebook(notebook, result, {"seed": seed}, progress_bar=False)
+    page = nbconvert.HTMLExporter(log=papermill.log.logger).from_notebook_node(executed)[0]
+    Path(result).with_suffix(".html").write_text(page, encoding="utf-8")
+
+
+def plain_batch(out):
+    Path(out).mkdir()
+    with ProcessPoolExecutor() as pool:
+        runs = json.loads(Path("experiments.yaml").read_bytes())["experiments"].items()
+        jobs = [(run["notebook"], run["parameters"]["seed"], f"{out}/{name}.ipynb") for name, run in runs]
+        list(pool.map(plain_run, *zip(*jobs, strict=True)))
+
+
+def seconds(way, lab, out):
+    """Each way starts in a new process, as it would for a user."""
     began = time.perf_counter()
-    function(*arguments)
+    subprocess.run([sys.executable, *WAYS[way], out], cwd=lab, check=True)
     return round(time.perf_counter() - began, 2)
 
 
-def products(path):
+def products(out, name):
     """An executed notebook's recorded results and figures."""
+    (path,) = [*out.glob(f"{name}.ipynb"), *out.glob(f"{name}/*/notebook.ipynb")]
     outputs = [output for cell in nbformat.read(path, 4).cells for output in cell.get("outputs", [])]
-    return [
-        output.data[mime]
-        for output in outputs
-        for mime in (MIME, "image/png")
-        if mime in output.get("data", {})
-    ]
-
-
-def compare(runs, out):
-    for name in runs:
-        (ours,) = out.glob(f"runs/{name}/*/notebook.ipynb")
-        assert products(ours) == products(out / f"{name}.ipynb") != [], f"{name} differs"
+    return [out.data[mime] for out in outputs for mime in (MIME, "image/png") if mime in out.get("data", {})]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("ways", nargs="*", default=["papermill", "kmlab"])
     parser.add_argument("--runs", type=int, default=30)
-    runs = plan(parser.parse_args().runs)
-    with tempfile.TemporaryDirectory() as warm, tempfile.TemporaryDirectory() as folder:
-        kmlab_run(plan(len(NOTEBOOKS)), Path(warm))  # so that neither side waits for numba to compile
-        out = Path(folder)
-        plain, batch, rerun = (seconds(way, runs, out) for way in (plain_loop, kmlab_run, kmlab_run))
-        compare(runs, out)
-    figures = {"runs": len(runs), "plain_s": plain, "kmlab_s": batch, "speedup": round(plain / batch, 2)}
-    print(json.dumps(figures | {"unchanged_rerun_s": rerun}))
+    parser.add_argument("--notebooks", default="1-6")
+    args = parser.parse_args()
+    notebooks = sorted(LAB.glob(f"notebooks/0[{args.notebooks}]*.ipynb"))
+    with tempfile.TemporaryDirectory() as folder:
+        lab, outs = Path(folder, "lab"), {way: Path(folder, way) for way in args.ways}
+        runs = make_lab(lab, notebooks, args.runs)
+        figures = {f"{way}_s": seconds(way, lab, out) for way, out in outs.items()}
+        if "kmlab" in outs:
+            figures["unchanged_rerun_s"] = seconds("kmlab", lab, outs["kmlab"])
+        for name in runs:
+            first, *others = (products(out, name) for out in outs.values())
+            assert first and all(other == first for other in others), f"{name} differs"
+    print(json.dumps({"runs": len(runs)} | figures))
 
 
 if __name__ == "__main__":
-    main()
+    plain_batch(sys.argv[2]) if "--plain" in sys.argv else main()

@@ -121,7 +121,7 @@ def test_every_way_to_a_file_gives_what_papermill_gives_before_and_after_a_chang
     assert (rows["helper_asks"]["helper_asks"], rows["glob"]["glob"]) == ("true", '["bb", "new"]')
 
 
-def test_what_changes_no_result_repeats_no_run(tmp_path):
+def test_what_changes_no_result_repeats_no_run(tmp_path, tmp_path_factory):
     code = "import tempfile\nwith tempfile.TemporaryDirectory() as d: open(d + '/x', 'w').close()"
     path = write_lab(tmp_path, "open('../a.txt').read()", code, settings="grid: {k: [1]}")
     write({tmp_path / "a.txt": "a", tmp_path / "notes.md": "a"})
@@ -129,7 +129,7 @@ def test_what_changes_no_result_repeats_no_run(tmp_path):
     (tmp_path / "a.txt").touch()
     write_notebook(tmp_path / "notebooks/Untitled.ipynb")
     write({tmp_path / ".git/index": "", tmp_path / "env/pyvenv.cfg": "", tmp_path / "~$open.xlsx": ""})
-    if workspace.Workspace(str(tmp_path / ".probe"), {}).notices_reads:
+    if workspace.Workspace(str(tmp_path_factory.mktemp("probe")), {}).notices_reads:
         write({tmp_path / "notes.md": "edited"})
     path.write_text(path.read_text().replace("[1]", "[1, 2]"))
     assert run_batch(path, tmp_path / "runs") == (1, 1, 0)
@@ -226,6 +226,17 @@ def test_a_run_fails_if_c_code_overwrote_a_file_that_runs_share(tmp_path, monkey
     assert "big.db changed" in results(tmp_path / "runs")[0]["error"]
     write({tmp_path / "notebooks/big.db": ""})
     assert run_batch(path, tmp_path / "runs", jobs=1) == (2, 0, 0)
+
+
+def test_a_file_from_outside_is_never_moved_into_the_copy(tmp_path):
+    code = f"""import shutil, tempfile
+shutil.move(tempfile.mkdtemp(), "its_own")
+shutil.move({str(tmp_path / "inbox/only.csv")!r}, "done.csv")"""
+    write({tmp_path / "inbox/only.csv": "mine"})
+    os.utime(tmp_path / "inbox/only.csv", (10**9, 10**9))
+    run_batch(write_lab(tmp_path / "lab", code), tmp_path / "runs")
+    assert "only.csv would be lost" in results(tmp_path / "runs")[0]["error"]
+    assert (tmp_path / "inbox/only.csv").read_text() == "mine"
 
 
 def test_a_disk_without_access_times_counts_every_file_as_read(tmp_path, monkeypatch):

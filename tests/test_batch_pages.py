@@ -1,17 +1,24 @@
 """Recording results, exporting pages, drawing charts and refreshing notebooks."""
 
+import os
+import sys
+from pathlib import Path
+from urllib.parse import unquote
+
+import nbformat
 import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 from hypothesis import given
 from hypothesis import strategies as st
-from labs import write_lab, write_notebook
-from nbformat import read, v4
+from labs import results, write_lab, write_notebook
+from nbformat import v4
 
 import kmlab
 from kmlab.batch import plan, report
 from kmlab.batch.chart import _round_ticks
 from kmlab.batch.run import Run
+from kmlab.batch.runner import run_batch
 from kmlab.cli import main
 from kmlab.pages.notebook import to_html
 from kmlab.recording import FILM, MIME
@@ -42,7 +49,6 @@ def test_a_page_needs_nothing_from_outside():
     assert [formula.text for formula in page.find_all("math")][:2] == ["a<b", "x2"]
     assert page.title.text == "<t>" and "<b>red" in page.text and "secret" in page.text
     assert "dropped" not in page.text and "script" not in str(page)
-    assert "secret" not in to_html(v4.new_notebook(cells=cells), "", hide_code=True)
 
 
 @given(st.lists(st.floats(-1e300, 1e300), min_size=2, max_size=2).map(sorted))
@@ -94,6 +100,42 @@ def test_a_page_shows_alt_text_films_pictures_and_folded_solutions(tmp_path):
     assert page.details.pre.text.strip() == "x" and not page.details.has_attr("open")
 
 
+def test_the_runs_are_a_site_that_names_no_folder_of_this_machine(tmp_path):
+    def lesson(name, text, code):
+        notebook = nbformat.read(write_notebook(tmp_path / f"lab/{name}.ipynb", code), 4)
+        notebook.cells.append(nbformat.v4.new_markdown_cell(text))
+        nbformat.write(notebook, tmp_path / f"lab/{name}.ipynb")
+
+    def leads(row):
+        page = out / row["folder"] / "page.html"
+        links = BeautifulSoup(page.read_bytes(), "html.parser").select("a[href^='.']")
+        return {
+            a.text: os.path.relpath(page.parent / unquote(a["href"]), out).replace(os.sep, "/") for a in links
+        }
+
+    film = "{FILM: '<script>play()</script>' * len(os.environ[FILMS_WANTED]), 'image/png': 'AAAA'}"
+    lesson(
+        "one", "[on](b%20c.ipynb#End)", f"import os\nfrom kmlab.recording import *\ndisplay({film}, raw=True)"
+    )
+    lesson("b c", "[back](./one.ipynb) [off](no.ipynb)", "import os; print(os.getcwd()); kmlab.kmeans([], 1)")
+    path, out = tmp_path / "lab/experiments.yaml", tmp_path / "lab/runs"
+    path.write_text("experiments:\n  a: {notebook: one.ipynb, grid: {k: [2, 3]}}\n")
+    run_batch(path, out)
+    assert leads(results(out)[0]) == {"All lessons": "index.html"}
+    path.write_text(path.read_text() + "  b: {notebook: b c.ipynb}\n")
+    assert run_batch(path, out) == (0, 2, 1)
+    first, usual, last = results(out)
+    page = f"{last['folder']}/page.html"
+    assert leads(first) == {"All lessons": "index.html", "Next lesson": page, "on": f"{page}#End"}
+    assert leads(last) == {"All lessons": "index.html", "back": f"{usual['folder']}/page.html"}
+    assert b"<script>play()" in (out / first["folder"] / "page.html").read_bytes()
+    assert b"film+html" not in (out / first["folder"] / "notebook.ipynb").read_bytes()
+    for file in filter(Path.is_file, out.rglob("*")):
+        text = file.read_text("utf-8", "ignore").replace("\\\\", "\\")
+        for folder in (tmp_path, sys.prefix, Path(kmlab.__file__).parent, Path.home() / "x"):
+            assert str(folder).removesuffix("x") not in text, file
+
+
 def test_refresh_stores_outputs_and_nothing_that_varies(tmp_path, capsys):
     printing = "for n in range(3): print(n, flush=True)"
     path = write_notebook(tmp_path / "n.ipynb", "import ipywidgets\nipywidgets.IntSlider()", printing)
@@ -102,7 +144,7 @@ def test_refresh_stores_outputs_and_nothing_that_varies(tmp_path, capsys):
     assert main(["refresh", str(broken), str(path)]) == 1
     assert "ZeroDivisionError" in capsys.readouterr().err and broken.read_bytes() == before
     first = path.read_text("utf-8")
-    assert [output.text for output in read(path, 4).cells[-1].outputs] == ["0\n1\n2\n"]
+    assert [output.text for output in nbformat.read(path, 4).cells[-1].outputs] == ["0\n1\n2\n"]
     assert not any(word in first for word in ("papermill", "widget-", "iopub", tmp_path.name))
     assert main(["refresh", str(path)]) == 0
     assert path.read_text("utf-8") == first

@@ -259,42 +259,6 @@ def test_a_lab_and_runs_of_format_1_open_whole(tmp_path):
         run_batch(path, out)
 
 
-def test_the_runs_are_a_site_that_names_no_folder_of_this_machine(tmp_path):
-    def lesson(name, text, code):
-        notebook = nbformat.read(write_notebook(tmp_path / f"lab/{name}.ipynb", code), 4)
-        notebook.cells.append(nbformat.v4.new_markdown_cell(text))
-        nbformat.write(notebook, tmp_path / f"lab/{name}.ipynb")
-
-    def leads(row):
-        page = out / row["folder"] / "page.html"
-        links = BeautifulSoup(page.read_bytes(), "html.parser").select("a[href^='.']")
-        return {
-            a.text: os.path.relpath(page.parent / unquote(a["href"]), out).replace(os.sep, "/") for a in links
-        }
-
-    film = "{FILM: '<script>play()</script>' * len(os.environ[FILMS_WANTED]), 'image/png': 'AAAA'}"
-    lesson(
-        "one", "[on](b%20c.ipynb#End)", f"import os\nfrom kmlab.recording import *\ndisplay({film}, raw=True)"
-    )
-    lesson("b c", "[back](./one.ipynb) [off](no.ipynb)", "import os; print(os.getcwd()); kmlab.kmeans([], 1)")
-    path, out = tmp_path / "lab/experiments.yaml", tmp_path / "lab/runs"
-    path.write_text("experiments:\n  a: {notebook: one.ipynb, grid: {k: [2, 3]}}\n")
-    run_batch(path, out)
-    assert leads(results(out)[0]) == {"All lessons": "index.html"}
-    path.write_text(path.read_text() + "  b: {notebook: b c.ipynb}\n")
-    assert run_batch(path, out) == (0, 2, 1)
-    first, usual, last = results(out)
-    page = f"{last['folder']}/page.html"
-    assert leads(first) == {"All lessons": "index.html", "Next lesson": page, "on": f"{page}#End"}
-    assert leads(last) == {"All lessons": "index.html", "back": f"{usual['folder']}/page.html"}
-    assert b"<script>play()" in (out / first["folder"] / "page.html").read_bytes()
-    assert b"film+html" not in (out / first["folder"] / "notebook.ipynb").read_bytes()
-    for file in filter(Path.is_file, out.rglob("*")):
-        text = file.read_text("utf-8", "ignore").replace("\\\\", "\\")
-        for folder in (tmp_path, sys.prefix, Path(kmlab.__file__).parent, Path.home() / "x"):
-            assert str(folder).removesuffix("x") not in text, file
-
-
 @pytest.mark.skipif(not kernel.CAN_FORK, reason="only Linux has a fork server")
 def test_the_fork_servers_warm_up_works_and_imports_no_backend():
     """The server hides a failure here. A backend that is loaded before IPython shows no figures."""

@@ -4,6 +4,7 @@ import base64
 import os
 import tempfile
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -61,8 +62,10 @@ class Workshop:
         notebook, error = execute(job.source, job.parameters, cwd, job.timeout, self.kernels, watch)
         notebook, error = hide_paths([notebook, error], str(home), job.real_home)
         files = {"page.html": to_html(notebook, job.title, cwd).encode(errors="replace")}
-        seen, written = space.finish(home)
-        self.idle.append(space)
+        seen, written = space.collect(home)
+        with suppress(PermissionError):  # then the next run makes a new one
+            space.restore()
+            self.idle.append(space)
         files |= {_stored_as(path, cwd): content for path, content in written.items()}
         for bundle in _bundles(notebook.cells, FILM):
             del bundle[FILM]

@@ -1,5 +1,6 @@
 """Clean kernels of this interpreter, whatever kernelspecs the user has installed."""
 
+import asyncio
 import json
 import os
 import shutil
@@ -101,6 +102,11 @@ class _Provisioner(LocalProvisioner):
         if self.kernels.closed:
             self.stop()
         return self.connection_info
+
+    async def kill(self, restart: bool = False) -> None:
+        await super().kill(restart)
+        while self.process and self.process.poll() is None:
+            await asyncio.sleep(0.002)  # the usual way looks only every 0.1 s
 
     def stop(self) -> None:
         """Kill the kernel and whatever it started."""

@@ -5,11 +5,11 @@ import functools
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
-from .stamps import ANY, STAMPS, Seen, digest, names, status, walk
+from .stamps import ANY, PACKAGE, SITES, STAMPS, Seen, digest, names, status, walk
 
 # A copy takes this many files and bytes, and links to the rest, so that a large lab costs little.
 LOCAL_ROOM = (2_000, 2 * 10**8)
@@ -26,7 +26,7 @@ class Lab:
     def __init__(self, home: Path, tops: Collection[str], own: Collection[str]) -> None:
         """`home` and `tops` with all below them. `own` are the experiments' file and the batch's output."""
         self.home, self.own = home, own
-        self.found = walk(dict.fromkeys([str(home), *tops]), self._closed)
+        self.found = walk(dict.fromkeys([str(home), *sorted(tops)]), self._closed)
         self.stamp = functools.cache(self._stamp)
         self.copied = self._copied(*LOCAL_ROOM)
         # Nothing tells whether C code has looked for a name or followed a link, so these count for every run.
@@ -60,8 +60,7 @@ class Lab:
     def layout(self, cluster_inputs: Collection[str] | None = None) -> Layout:
         """The lab, inside the folders that lead down to it, whose other entries become links."""
         entered = {path for path, found in self.found.items() if found == "folder"}
-        edges = set(map(os.path.dirname, self.found)) - entered
-        above = edges | {str(up) for edge in edges for up in Path(edge).parents}
+        above = _with_parents(set(map(os.path.dirname, self.found)) - entered)
         beside = [os.path.join(up, name) for up in above for name in names(up)]
         layout: Layout = {path: ("link", path) for path in [*beside, *self.found]}
         layout |= {path: ("alias", mirrored(to["to"])) for path, to in self.found.items() if type(to) is dict}
@@ -82,19 +81,19 @@ class Lab:
         return STAMPS[kind](name if kind == "variable" else self.locate(name))
 
     def locate(self, name: str) -> str:
-        return os.path.normpath(self.home / os.path.expanduser(name))
+        return os.path.normpath(os.path.join(self.home, HOME + name[2:] if name.startswith("~/") else name))
 
     def reads(self, seen: list[Seen]) -> Reads:
         """Stamps of what a run has just used. "unknown" holds the reasons, if any, never to reuse it."""
         reads: Reads = defaultdict(dict)
-        written = [Path(self.locate(name)) for kind, name, _ in seen if kind == "exists"]
-        outputs = {str(path) for file in written for path in (file, *file.parents)}
-        outputs |= {str(path) for path in (self.home, *self.home.parents)}
+        written = [self.locate(name) for kind, name, _ in seen if kind == "exists"]
+        holders = _with_parents([self.home, *written])  # their being there, or changing, is no news
+        passed = holders | _with_parents([*SITES, os.__file__, PACKAGE])
         for kind, name, then in seen:
             path, name = self.locate(name), re.sub(f"^{re.escape(HOME)}", "~/", name)
             if kind == "touched" and (path.endswith(".ipynb") or path in self.own):
                 continue  # a virus scanner's doing, or a disk that cannot tell
-            if kind in ("named", "tree") and path in outputs:
+            if (kind == "tree" and path in holders) or (kind == "named" and path in passed):
                 continue
             if kind in ("program", "workers"):
                 reads["unknown"][name] = "another process may have read anything"
@@ -106,17 +105,18 @@ class Lab:
         return dict(reads)
 
     def clash(self, reads: Reads, remote: bool, alone: bool) -> str | None:
-        """Why a run that ended well may still have a wrong result."""
+        """Why a run that ended well may yet be wrong. An absolute path means a worker's own disk."""
         for name, why in reads.get("unknown", {}).items():
-            if remote and why == MISSED and not os.path.isabs(os.path.expanduser(name)):
+            if remote and why == MISSED and not (os.path.isabs(name) or name.startswith("~/")):
                 return f"the worker does not have {name}: list it under 'inputs'"
-            if (
-                not (remote or alone)
-                and isinstance(self.found.get(path := self.locate(name)), list)
-                and path not in self.copied
-            ):
+            linked = isinstance(self.found.get(path := self.locate(name)), list) and path not in self.copied
+            if linked and not (remote or alone):
                 return f"{name} changed, and runs share it as it is too large to copy: use --jobs 1"
         return None
+
+
+def _with_parents(paths: Iterable[str | Path]) -> set[str]:
+    return {str(each) for path in map(Path, paths) for each in (path, *path.parents)}
 
 
 def mirrored(path: str | Path) -> str:

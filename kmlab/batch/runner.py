@@ -41,10 +41,8 @@ def run_batch(
     with store.claim(out):
         own = [out / name for name in {*store.REPORTS, *(run.folder.partition("/")[0] for run in runs)}]
         tops = {top for run in runs for top in (str(run.cwd), *run.inputs)}
-        lab, tools = (
-            Lab(experiments[0].home, tops, {str(each.resolve()) for each in (path, *own)}),
-            software(),
-        )
+        lab = Lab(experiments[0].home, tops, {str(each.resolve()) for each in (path, *own)})
+        tools = software()
         made_from = {run: _ingredients(run, lab, tools) for run in runs}
         records = {run: record for run in runs if (record := store.load(out / run.folder))}
         for run, record in records.items():
@@ -52,12 +50,11 @@ def run_batch(
             if not (same and lab.unchanged(record["reads"]) and store.is_whole(out / run.folder, record)):
                 record["status"] = report.OUTDATED
         due = [run for run in chosen if force or records.get(run, {}).get("status") != "ok"]
+        alone = jobs == 1 or len(due) == 1
         try:
             with closing(_perform(due, lab, tools, jobs, scheduler)) as finished:
                 for run, outcome in finished:
-                    records[run] = _keep(
-                        out / run.folder, outcome, made_from[run], lab, 1 in (jobs, len(due))
-                    )
+                    records[run] = _keep(out / run.folder, outcome, made_from[run], lab, alone)
                     if error := records[run]["error"]:
                         tqdm.write(f"FAILED {run.title}: {error}", file=sys.stderr)
         finally:
@@ -81,9 +78,8 @@ def _perform(
         return
     workers: Cluster | Workshop
     if scheduler:
-        workers = Cluster(
-            scheduler, lab.layout({top for run in due for top in run.inputs}), tools["code"], len(due)
-        )
+        layout = lab.layout({top for run in due for top in run.inputs})
+        workers = Cluster(scheduler, layout, tools["code"], len(due))
         slots = jobs or workers.slots
     else:
         from joblib import cpu_count  # knows a container's limit
@@ -114,14 +110,12 @@ def _perform(
 
 def _keep(folder: Path, outcome: Outcome, ingredients: dict[str, Any], lab: Lab, alone: bool) -> store.Record:
     reads = lab.reads(outcome.seen)
-    if ingredients | software() != ingredients:
+    if any(ingredients[name] != now for name, now in software().items()):
         reads["unknown"] = {"kmlab or a package": "it changed during the batch"}
     if error := lab.clash(reads, bool(outcome.worker), alone):
         outcome = replace(outcome, error=error, results={}, claims=[])
     try:
         return store.save(folder, outcome, ingredients=ingredients, reads=reads)
     except PermissionError as error:  # one of its files is open in another program
-        return report.NOT_RUN | {
-            "status": "failed",
-            "error": f"{Path(error.filename).name}: {error.strerror}",
-        }
+        cause = f"{Path(error.filename).name}: {error.strerror}"
+        return report.NOT_RUN | {"status": "failed", "error": cause}

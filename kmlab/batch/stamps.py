@@ -1,6 +1,7 @@
 """Small values that change when a file, a folder or a variable does."""
 # ruff: noqa: PTH113, PTH114, PTH116, PTH118, PTH208
 
+import functools
 import hashlib
 import json
 import os
@@ -84,7 +85,8 @@ def walk(
         elif follow and path not in tops and (len(found) + len(queue) > MOST_WALKED or closed(path)):
             found[path] = "closed"
         else:
-            queue += [os.path.join(path, name) for name in names(path)]
+            prefix = os.path.join(path, "")
+            queue += [prefix + name for name in names(path)]
     return found
 
 
@@ -94,8 +96,13 @@ def software() -> dict[str, Any]:
     return {
         "code": digest(sorted(content(str(file)) for file in code)),
         "packages": digest([sorted(map(modules, SITES)), os.environ.get("PYTHONPATH")]),
-        "versions": {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
+        "versions": _versions(),
     }
+
+
+@functools.cache
+def _versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
 
 
 # The ways in which a run can depend on something, and the stamp of each.

@@ -1,5 +1,5 @@
 """Inside a kernel: log what the notebook reaches for, a line of JSON for each `Seen`."""
-# ruff: noqa: PTH100, PTH105, PTH110, PTH111, PTH112, PTH117, PTH118, PTH120, PTH123
+# ruff: noqa: PTH100, PTH105, PTH110, PTH111, PTH112, PTH117, PTH118, PTH120, PTH123, PTH204
 
 import functools
 import importlib.util
@@ -9,6 +9,7 @@ import shutil
 import sys
 import sysconfig
 import threading
+import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import PurePath
@@ -38,6 +39,7 @@ class Watch:
         """`root` is the folder that holds this run's copy of the lab."""
         self.root, self.log = root, open(f"{root}.log", "w", 1, "utf-8")  # noqa: SIM115
         self.seen, self.busy, self.locks = set[tuple[str, str]](), threading.local(), ExitStack()
+        self.began = time.time() - 1  # a disk's clock is coarse
         # `stamps.software` answers for the first two. The others hold only the state of the moment.
         self.ignored = (*INSTALLED, *BUNDLED, "/dev/", "/proc/", "/sys/")
         for owner, name in SPIED:
@@ -48,7 +50,7 @@ class Watch:
             "open": self.opened,
             "os.listdir": self.listed,
             "os.scandir": self.listed,
-            "os.rename": lambda _, path, *rest: self.note("exists", path),
+            "os.rename": self.moved,
             "os.mkdir": lambda path, *_: os.path.exists(path) or self.note("exists", path),
             "tempfile.mkdtemp": lambda path: setattr(self, "ignored", (*self.ignored, path)),
             "sqlite3.connect": self.handed_over,
@@ -106,20 +108,29 @@ class Watch:
                 self.constant(inner)
 
     def opened(self, path: Any, _: str, flags: int) -> None:
-        folder = os.path.dirname(path := os.path.abspath(os.fsdecode(path)))
-        if folder.endswith("__pycache__"):
+        path = os.path.abspath(os.fsdecode(path))
+        if os.path.dirname(path).endswith("__pycache__"):
             self.note("content", importlib.util.source_from_cache(path))
         elif flags & (os.O_TRUNC | os.O_EXCL):
             self.seen.add(("content", path))  # from now on it holds only what this run wrote
         elif not flags & os.O_WRONLY:
             self.note("content", path)
         if flags & (os.O_WRONLY | os.O_RDWR) and self.note("exists", path):
-            private = os.path.realpath(folder).startswith(self.root)
-            if private and is_link(path):
+            if self.is_private(path) and is_link(path):
                 os.replace(shutil.copy2(path, f"{path}.copy"), path)
-            elif not private and flags & os.O_TRUNC:  # all runs share it, so each keeps it until it ends
+            elif not self.is_private(path) and flags & os.O_TRUNC:  # so a run keeps it until it ends
                 lock = os.path.join(os.path.dirname(self.root), digest(os.path.realpath(path)))
                 self.locks.enter_context(FileLock(lock, is_singleton=True, thread_local=False))
+
+    def moved(self, source: Any, path: Any, *_: Any) -> None:
+        if self.is_private(path) and not self.is_private(source) and os.path.getmtime(source) < self.began:
+            raise RuntimeError(
+                f"{source} would be lost with this run's copy of the lab: copy it, do not move it"
+            )
+        self.note("exists", path)
+
+    def is_private(self, path: Any) -> bool:
+        return os.path.realpath(os.path.dirname(os.fsdecode(path))).startswith(self.root)
 
     def note(self, kind: str, name: Any, surely: bool = False) -> bool:
         """Log something new, if the notebook is behind it."""
@@ -134,12 +145,12 @@ class Watch:
 
 
 def _for_the_notebook(frame: FrameType | None, directly: bool) -> bool:
-    """False while a library loads, and for IPython's own work. `directly`: with no library in between."""
+    """False while a library loads, numba compiles or IPython works. `directly`: with no library between."""
     while frame:
         file, module = frame.f_code.co_filename, frame.f_globals.get("__name__", "")
         if not file.startswith(("<", *INSTALLED)):
             return True
-        if frame.f_code.co_name == "<module>" and not file.startswith("<"):
+        if (frame.f_code.co_name == "<module>" and not file.startswith("<")) or module.startswith("numba."):
             return False
         if directly and file.startswith(LIBRARIES) and not module.startswith((*SHELLS, __name__)):
             return False

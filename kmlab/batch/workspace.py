@@ -13,9 +13,11 @@ from typing import Any
 from .lab import Layout
 from .stamps import ANY, Seen, is_link, walk
 
+LONG_AGO = 10**9  # in nanoseconds since 1970
+
 
 class Workspace:
-    """Copies start with an access time of 0. Reading one moves it on, in C as in Python."""
+    """Copies start with an access time long ago. Reading one moves it on, in C as in Python."""
 
     def __init__(self, root: str, layout: Layout) -> None:
         self.root, self.log = root, Path(f"{root}.log")
@@ -24,7 +26,7 @@ class Workspace:
         (probe := Path(f"{root}.probe")).write_bytes(b"?")
         _mark_unread(str(probe))
         probe.read_bytes()
-        self.notices_reads = probe.stat().st_atime > 0  # a disk may be set up not to
+        self.notices_reads = probe.stat().st_atime_ns > LONG_AGO  # a disk may be set up not to
 
     def _make(self, paths: Iterable[str]) -> None:
         for path in sorted(paths, key=lambda path: self.layout[path][0] != "folder"):
@@ -33,7 +35,7 @@ class Workspace:
                     os.makedirs(path, exist_ok=True)
                 case "bytes", (content, time):
                     Path(path).write_bytes(content)
-                    os.utime(path, ns=(0, time))
+                    os.utime(path, ns=(LONG_AGO, time))
                 case "copy", source:
                     with suppress(FileNotFoundError, PermissionError):  # Jupyter could not read it either
                         _mark_unread(shutil.copy2(source, path))
@@ -41,24 +43,25 @@ class Workspace:
                     _link(os.path.join(self.root, source) if kind == "alias" else source, path)
         self.before = walk([self.root], follow=False)
 
-    def finish(self, home: Path) -> tuple[list[Seen], dict[str, bytes]]:
-        """What the run used and what it wrote. Then everything is put back for the next one."""
-        after = walk([self.root], follow=False)
-        changed = [path for path in after | self.before if after.get(path, 0) != self.before.get(path, 0)]
-        seen = list(self._seen(home, set(changed)))
-        files = [path for path in changed if isinstance(after.get(path), list)]
-        written = {p: Path(p).read_bytes() for p in files if not (is_link(p) and p in self.before)}
-        for path in filter(after.__contains__, reversed(changed)):
-            shutil.rmtree(path) if after[path] == "folder" else os.unlink(path)
-        if changed:
-            self._make(filter(self.layout.__contains__, changed))
-        self.log.unlink(missing_ok=True)
-        return seen, written
+    def collect(self, home: Path) -> tuple[list[Seen], dict[str, bytes]]:
+        """What the run used and what it wrote."""
+        self.after = after = walk([self.root], follow=False)
+        self.changed = {p: None for p in after | self.before if after.get(p, 0) != self.before.get(p, 0)}
+        files = [path for path in self.changed if isinstance(after.get(path), list)]
+        written = [path for path in files if not (is_link(path) and path in self.before)]
+        return list(self._seen(home)), {path: Path(path).read_bytes() for path in written}
 
-    def _seen(self, home: Path, changed: set[str]) -> Iterator[Seen]:
+    def restore(self) -> None:
+        self.log.unlink(missing_ok=True)
+        for path in filter(self.after.__contains__, reversed(self.changed)):
+            shutil.rmtree(path) if self.after[path] == "folder" else os.unlink(path)
+        if self.changed:
+            self._make(filter(self.layout.__contains__, self.changed))
+
+    def _seen(self, home: Path) -> Iterator[Seen]:
         for path in [path for path, (kind, _) in self.layout.items() if kind in ("copy", "bytes")]:
             with suppress(FileNotFoundError):
-                if path in changed or not self.notices_reads or os.stat(path).st_atime > 0:
+                if path in self.changed or not self.notices_reads or os.stat(path).st_atime_ns > LONG_AGO:
                     yield "touched", os.path.relpath(path, home), self.before.get(path)
                     _mark_unread(path)
         log = self.log.read_bytes() if self.log.exists() else b'["program", "an unwatched kernel", null]'
@@ -73,7 +76,7 @@ class Workspace:
 
 
 def _mark_unread(path: str) -> None:
-    os.utime(path, ns=(0, os.stat(path).st_mtime_ns))
+    os.utime(path, ns=(LONG_AGO, os.stat(path).st_mtime_ns))
 
 
 def _link(source: str, path: str) -> None:
@@ -86,4 +89,5 @@ def _link(source: str, path: str) -> None:
     for way in ways:
         with suppress(OSError):
             way(source, path)
+        if os.path.lexists(path):
             return

@@ -1,4 +1,5 @@
 import argparse
+import sys
 from pathlib import Path
 
 
@@ -15,6 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from ..batch.runner import run_batch
 
+    # jsonschema would spend over a second loading this optional parser, which nbformat never uses.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     if args.jobs is not None and args.jobs < 1:
         raise ValueError("--jobs must be at least 1")
     if not args.file.is_file():

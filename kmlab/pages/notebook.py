@@ -19,14 +19,12 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from ..recording import FILM, MIME
+from ..recording import FILM
 from .links import NEXT, link
 from .templates import render
 
 
-def to_html(
-    notebook: nbformat.NotebookNode, title: str, folder: Path | None = None, *, hide_code: bool = False
-) -> str:
+def to_html(notebook: nbformat.NotebookNode, title: str, folder: Path | None = None) -> str:
     """`folder` is the notebook's, for the pictures in its text. The tag "remove-cell" drops a cell."""
 
     def markdown(source: str, attachments: dict[str, Any] | None = None) -> Markup:
@@ -38,8 +36,6 @@ def to_html(
         "notebook.html",
         title=title,
         cells=[cell for cell in notebook.cells if "remove-cell" not in cell.metadata.get("tags", [])],
-        hide_code=hide_code,
-        record_mime=MIME,
         film=FILM,
         scripts=any(
             FILM in out.get("data", {}) for cell in notebook.cells for out in cell.get("outputs", [])
