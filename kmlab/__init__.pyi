@@ -1,5 +1,6 @@
 from . import choose as choose
 from . import datasets as datasets
+from . import lessons as lessons
 from . import lloyd as lloyd
 from . import metrics as metrics
 from . import plots as plots

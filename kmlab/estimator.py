@@ -4,7 +4,6 @@ import math
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -16,10 +15,9 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .engine import Array
-from .engine.kernels.pairs import distance_table
 from .engine.partition import nearest
 from .engine.points import Points, as_points, unmasked, whole_number
-from .engine.threads import share
+from .engine.table import distance_table
 from .fit import MAX_ITER, kmeans
 from .result import Fit
 from .seeding import generator
@@ -111,11 +109,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
 
     def transform(self, X: ArrayLike) -> Array:
         """The distance from each row to each centre."""
-        (rows, _, _, scale), centers = self._against_centers(X)
-        out = np.empty((len(rows), len(centers)), rows.dtype)
-        measure = partial(distance_table, rows, centers * scale, scale, out)
-        share(measure, len(rows), 10 * out.size * (rows.shape[1] + 4))
-        return out
+        return distance_table(*self._against_centers(X))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike
 from . import seeding
 from .engine.partition import Partition
 from .engine.points import column_names, whole_number
-from .engine.progress import QUIET_SECONDS as QUIET_SECONDS
-from .engine.progress import with_progress
+from .engine.progress import WORTH_WATCHING, with_progress
 from .lloyd import lloyd
 from .result import Fit, by_size, collect, renumbered
 from .search import search as search_from
+from .search.warm_up import warm_up
 
 MAX_ITER = 10_000
 
@@ -40,15 +40,15 @@ def kmeans(
     progress  count the passes on screen once a fit has taken two seconds.
     """
     max_iter = whole_number(max_iter, "max_iter", 1)
+    warm_up()
     rng = seeding.generator(seed) if search or isinstance(init, str) else None
     points, (start,) = seeding.prepare(X, k, init, rng, weights)
-    partition = Partition(points, int(k))
+    partition = Partition(points, k)
     passes = search_from(partition, start, rng) if rng and search else lloyd(partition, start)
-    fit = collect(
-        partition, with_progress(passes, "k-means", "passes") if progress else passes, max_iter, trace
-    )
-    fit = _finished(fit, partition, max_iter, renumber=isinstance(init, str))
-    return replace(fit, columns=column_names(X))
+    if progress and partition.full_pass > WORTH_WATCHING:
+        passes = with_progress(passes, "k-means", "passes")
+    fit = collect(partition, passes, max_iter, trace, column_names(X))
+    return _finished(fit, partition, max_iter, renumber=isinstance(init, str))
 
 
 def _finished(fit: Fit, partition: Partition, max_iter: int, renumber: bool) -> Fit:
@@ -62,5 +62,7 @@ def _finished(fit: Fit, partition: Partition, max_iter: int, renumber: bool) -> 
             return fit
         if fit.n_iter == max_iter:
             return replace(fit, labels=partition.snapshot(), converged=False)
-        more = collect(partition, lloyd(partition, fit.centers), max_iter - fit.n_iter, bool(fit.steps))
+        more = collect(
+            partition, lloyd(partition, fit.centers), max_iter - fit.n_iter, bool(fit.steps), fit.columns
+        )
         fit = replace(more, n_iter=fit.n_iter + more.n_iter, steps=fit.steps + more.steps)

@@ -3,6 +3,7 @@
 `assign` and `update` are the specification. `engine/` does the same fast, and is tested against them.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, Protocol
 
@@ -76,7 +77,7 @@ def lloyd(
     while True:
         moved = steps.assign(centers)
         means = steps.update()
-        if np.isnan(means).any():
+        if math.isnan(means.sum()):
             means = on_empty(steps, means)
         step = Pass(centers, means, moved)
         yield step

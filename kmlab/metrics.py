@@ -8,14 +8,12 @@ from numpy.typing import ArrayLike
 from .engine import Array
 from .engine.kernels.pairs import distance_sums
 from .engine.points import as_matrix, magnitude, whole_number
-from .engine.simd.lanes import LANES
-from .engine.simd.tiles import SPARE
 from .engine.threads import share
 from .seeding import Seed, generator
 
 EXACT_ROWS = 10_000
 LEAST_SAMPLED = 50  # of any cluster that has as many
-BATCH = 8 * LANES
+BATCH = 256  # rows measured at once; they fit the processor's nearest cache
 
 
 def silhouette(X: ArrayLike, labels: ArrayLike, seed: Seed = 0, exact_rows: int = EXACT_ROWS) -> float:
@@ -82,10 +80,7 @@ def _silhouettes(X: Array, clusters: list[Array], wanted: Array) -> Array:
 
     def measure(first: int, last: int) -> None:
         for j, places, origin, scale in batches[first:last]:
-            rows = (edges[j] + places).astype(np.uint32).take(np.arange(BATCH + SPARE), mode="clip")
-            sums = distance_sums(grouped, edges, rows, -(-len(places) // LANES), origin, scale)[
-                :, : len(places)
-            ]
+            sums = distance_sums(grouped, edges, edges[j] + places, origin, scale)
             inside = sums[j] / max(sizes[j] - 1, 1)
             sums[j] = np.inf
             outside = (sums / sizes[:, None]).min(axis=0)

@@ -56,7 +56,12 @@ class Fit:
 
 
 def collect(
-    steps: Steps, passes: Iterator[Pass], max_iter: int, trace: bool, stop: StopRule = nothing_moved
+    steps: Steps,
+    passes: Iterator[Pass],
+    max_iter: int,
+    trace: bool,
+    columns: tuple[str, ...],
+    stop: StopRule = nothing_moved,
 ) -> Fit:
     """Run the passes and make a Fit of the last."""
     kept, n_iter = [], 0
@@ -69,7 +74,7 @@ def collect(
     if not converged:
         steps.assign(last.centers)  # so that even these labels are what `predict` gives
     sse = float(steps.sse(last.centers))
-    return Fit(steps.snapshot(), last.centers.copy(), sse, n_iter, converged, tuple(kept))
+    return Fit(steps.snapshot(), last.centers.copy(), sse, n_iter, converged, tuple(kept), columns)
 
 
 def by_size(centers: Array, sizes: Array) -> Array:

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from .engine import Array
 from .engine.points import Points, as_matrix, as_points, magnitude, require_distinct, whole_number
-from .engine.sample import seeding_sample
+from .engine.sample import Sample, seeding_sample
 
 MAX_K = 100_000
 Seed = int | np.random.Generator | None
@@ -13,7 +13,7 @@ Seed = int | np.random.Generator | None
 
 def plus_plus(points: Points, k: int, runs: int, rng: np.random.Generator) -> Array:
     """Greedy k-means++: draw a few rows by squared distance to the centres so far, and keep the best."""
-    return seeding_sample(points, k, rng).spread(k, runs, rng)
+    return Sample(seeding_sample(points, k, rng)).spread(k, runs, rng)
 
 
 def random_rows(points: Points, k: int, runs: int, rng: np.random.Generator) -> Array:

@@ -1,7 +1,5 @@
 """Trimmed k-means: Lloyd's loop, with the rows that lie farthest from their centres left out of the means."""
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -12,6 +10,7 @@ from .engine.points import Points, column_names
 from .fit import MAX_ITER, kmeans
 from .lloyd import lloyd
 from .result import Fit, by_size, collect, renumbered
+from .search.warm_up import warm_up
 
 STARTS = 20  # as outliers mislead the search, the first clustering is the best of this many plain runs
 SCOUTING_PASSES = 10  # enough to rank them
@@ -42,17 +41,18 @@ def trimmed_kmeans(
     """k-means that sets the share `trim` of the rows aside. They get the label -1 and add no SSE."""
     if not isinstance(trim, int | float | np.floating) or not 0 <= trim <= 0.5:
         raise ValueError(f"trim must be a share from 0 to 0.5, not {trim!r}")
+    warm_up()
     rng = seeding.generator(seed)
     # k-means++ would seek the outliers out, so the starts are random rows.
     points, starts = seeding.prepare(X, k, "random", rng, runs=STARTS)
 
     def descend(start: Array, passes: int = MAX_ITER, trace: bool = False) -> Fit:
         partition = TrimmedPartition(points, k, round(trim * len(points.X)))
-        return collect(partition, lloyd(partition, start), passes, trace)
+        return collect(partition, lloyd(partition, start), passes, trace, column_names(X))
 
     best = min((descend(start, SCOUTING_PASSES) for start in starts), key=lambda fit: fit.sse)
     while True:  # with the outliers gone, the search is safe to use
         start = kmeans(points.X[best.labels >= 0], k, best.centers, seed=rng).centers
         previous, best = best, descend(start, trace=trace)
         if best.sse >= previous.sse * (1 - 1e-6):
-            return replace(renumbered(best, by_size(best.centers, best.sizes)), columns=column_names(X))
+            return renumbered(best, by_size(best.centers, best.sizes))

@@ -13,6 +13,7 @@ from .engine.points import column_names
 from .fit import MAX_ITER
 from .lloyd import Pass, Steps, StopRule, nothing_moved
 from .result import Fit, collect
+from .search.warm_up import warm_up
 
 CUSTOM_PASSES = 1000  # home-made steps may go round in circles
 
@@ -65,5 +66,5 @@ def leave_lost(steps: Steps, means: Array) -> Array:
 
 
 def _traced(X: ArrayLike, steps: Steps, start: Array, stop: StopRule, max_iter: int = MAX_ITER) -> Fit:
-    fit = collect(steps, lloyd.lloyd(steps, start, stop, leave_lost), max_iter, trace=True, stop=stop)
-    return replace(fit, columns=column_names(X))
+    warm_up()
+    return collect(steps, lloyd.lloyd(steps, start, stop, leave_lost), max_iter, True, column_names(X), stop)

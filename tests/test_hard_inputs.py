@@ -35,6 +35,11 @@ def test_float32_with_a_wide_range(search):
     assert kmeans(X, 3, X[::2], search).labels.tolist() == [0, 0, 1, 1, 2, 2]
 
 
+def test_rows_that_float32_cannot_tell_apart_get_centres_of_their_own():
+    X = [-0.6, -0.6 + 1e-10, -0.6 + 9e-10, -0.6 + 10e-10, 1]
+    assert kmeans(X, np.int64(3)).labels.tolist() == [0, 0, 1, 1, 2]
+
+
 def test_an_outlier_does_not_loosen_the_stop_rule():
     X = [*range(10), 10_000]
     fit = kmeans(X, 3, [0, 1, 10_000], search=False)

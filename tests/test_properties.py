@@ -77,6 +77,15 @@ def test_awkward_data_ends_at_a_fixed_point(problem, init, search):
     assert_fixed_point(X, kmeans(X, k, init, search))
 
 
+@given(problems(14), st.sampled_from([(1, 1e-200), (1e-9, 0.3, 1e9), (1, 1e30)]), inits)
+def test_very_unequal_weights_end_at_their_means(problem, sizes, init):
+    X, k, rng = problem
+    weights = rng.choice(sizes, len(X))
+    fit = kmeans(X, k, init, weights=weights, max_iter=200)
+    assert fit.converged
+    np.testing.assert_allclose(fit.centers, lloyd.update(X, fit.labels, k, weights), rtol=1e-9, atol=1e-9)
+
+
 @given(problems(), st.booleans())
 def test_weights_equal_repeats_in_any_order(problem, search):
     X, k, rng = problem

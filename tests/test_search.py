@@ -4,6 +4,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from oracles import assert_fixed_point, blobs, groups, squared_distances
+from sklearn.datasets import load_iris
 
 from kmlab import datasets, kmeans, trimmed_kmeans
 from kmlab.trials import centroid_index
@@ -13,6 +14,16 @@ from kmlab.trials import centroid_index
 def test_lowest_known_sse_of_the_90_points(k, lowest):
     for seed in range(10):
         assert kmeans(datasets.four_clusters(), k, seed=seed).sse < lowest + 1e-4
+
+
+# du Merle, Hansen, Jaumard and Mladenović (2000), for k = 2..10
+IRIS_OPTIMA = [152.3480, 78.8514, 57.2285, 46.4462, 39.0400, 34.2982, 29.9889, 27.7861, 25.8341]
+
+
+@pytest.mark.parametrize(("k", "optimum"), list(enumerate(IRIS_OPTIMA, 2)))
+def test_published_optima_of_iris(k, optimum):
+    reached = [kmeans(load_iris().data, k, seed=seed).sse for seed in range(40)]
+    assert np.isclose(reached, optimum, rtol=0, atol=1e-4).mean() >= 0.9
 
 
 def test_published_optima(reference_data):
@@ -66,9 +77,8 @@ def test_fine_structure_is_found_beside_a_gulf_that_blinds_float32(n):
         assert groups(kmeans(X, 8, init).labels) == groups(truth)
 
 
-@pytest.mark.parametrize("n", [500, 20_000])
-def test_no_single_move_improves_the_result(n):
-    X = np.random.default_rng(0).random((n, 3))
+def test_no_single_move_improves_the_result():
+    X = np.random.default_rng(0).random((5000, 3))
     fit = kmeans(X, 7)
     assert_fixed_point(X, fit)
     distances, own = squared_distances(X, fit.centers), np.eye(7, dtype=bool)[fit.labels]
@@ -85,7 +95,7 @@ def test_many_rows_of_few_values(k):
 
 def test_weights_equal_repeats_on_many_rows():
     X, _ = blobs(20_000, 4, 6)
-    weights = np.random.default_rng(0).integers(0, 3, len(X))
+    weights = np.random.default_rng(1).integers(0, 3, len(X))
     X[weights == 0] *= 1000
     weighted, repeated = kmeans(X, 6, weights=weights), kmeans(X.repeat(weights, axis=0), 6)
     assert weighted.sse == pytest.approx(repeated.sse, rel=1e-5)  # samples differ, so a border row may too

@@ -1,26 +1,37 @@
 """How kernels are compiled and cached."""
 
+import sys
 import zlib
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 
 index = np.uint64  # an unsigned index spares numba's check for a negative one
 
-_SOURCE_STAMP = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*/*.py")))))
-_compile: Any = partial(numba.njit, error_model="numpy", no_cfunc_wrapper=True)
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+# numba's cache watches only a function's own file, but kernels call one another across files.
+_SOURCES = [(path.stat().st_size, path.stat().st_mtime) for path in Path(__file__).parent.glob("*/*.py")]
+_STAMP = zlib.crc32(repr([sorted(_SOURCES), numba.__version__, sys.version]).encode())
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile once and cache. Kernels release the GIL, so plain threads run them side by side."""
-    # numba's cache watches only a function's own file, but kernels call one another across files.
-    function.__qualname__ += f"_{_SOURCE_STAMP:x}"
-    return _compile(function, cache=True, nogil=True)
+    function.__qualname__ += f"_{_STAMP:x}"
+    return numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
 
 
-inner = partial(_compile, forceinline=True, no_cpython_wrapper=True)  # a part, compiled into its callers
-inner_sum = partial(inner, fastmath={"reassoc"})  # a part whose additions may be regrouped to vectorise
+def is_cached(kernel: Any) -> bool:
+    return any(Path(kernel.stats.cache_path).glob(f"*.{kernel.__qualname__}-*.nbc"))
+
+
+def inner(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """A part, compiled into its callers. Unlike `njit`, this is not compiled anew for each literal."""
+    register = register_jitable(forceinline=True, **_OPTIONS, **options)
+    return register(function) if function else register
+
+
+inner_sum = inner(fastmath={"reassoc"})  # a part whose additions may be regrouped to vectorise

@@ -27,6 +27,12 @@ class Points(NamedTuple):
         """The rows, less those of weight 0."""
         return self.X if self.weights.all() else self.X[self.weights > 0]
 
+    def take(self, rows: Array, weights: Array | None = None) -> "Points":
+        """These rows in the same frame, with their own weights or with new ones."""
+        if weights is None:
+            weights = self.weights[rows] if len(self.weights) else ALL_ONES
+        return Points(as_matrix(self.X[rows], "X"), weights, self.origin, self.scale)
+
 
 def as_points(X: ArrayLike, weights: ArrayLike | None = None, at_least: float = 0.0) -> Points:
     """Check X and its weights. `at_least` is the largest value, other than X's own, that will be measured."""

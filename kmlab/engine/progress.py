@@ -7,6 +7,7 @@ from typing import TypeVar
 Item = TypeVar("Item")
 
 QUIET_SECONDS = 2.0
+WORTH_WATCHING = 3e7  # work in a pass; a smaller fit is slow only while it compiles
 
 
 def with_progress(items: Iterator[Item], title: str, unit: str) -> Iterator[Item]:

@@ -2,17 +2,18 @@
 
 import os
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from itertools import pairwise
+from threading import Semaphore
 from typing import Any, TypeVar
-
-from .helpers import enlist
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # Work is counted in differences of one coordinate; a thread does about 50 million in a millisecond.
-WORTH_A_THREAD = 1.5e6
-BETWEEN_INTERRUPTS = 3e9
+WORTH_A_THREAD = 3e6  # about what it costs to wake one
+BETWEEN_INTERRUPTS = 3e9  # Ctrl-C is heard only between kernel calls
 
 
 def thread_count() -> int:
@@ -20,6 +21,12 @@ def thread_count() -> int:
         if os.environ.get(name, "").isdecimal():
             return max(1, int(os.environ[name]))
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _pool(process: int, threads: int) -> tuple[ThreadPoolExecutor, Semaphore]:
+    """Helpers, and the count of idle ones. A forked child has none of its parent's, so each process asks."""
+    return ThreadPoolExecutor(threads, "kmlab"), Semaphore(threads - 1)
 
 
 def map_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
@@ -36,10 +43,14 @@ def map_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> li
             errors.append(error)
             list(waiting)  # leave nothing for the others to start
 
-    helpers = enlist(work, min(thread_count(), len(items)) - 1)
+    pool, idle = _pool(os.getpid(), threads := thread_count())
+    helpers = [pool.submit(work) for _ in range(min(threads, len(items)) - 1) if idle.acquire(blocking=False)]
+    for helper in helpers:
+        helper.add_done_callback(lambda _: idle.release())
     work()
-    for finish in helpers:
-        finish()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
     if errors:
         raise errors[0]
     return results

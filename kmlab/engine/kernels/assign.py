@@ -7,15 +7,13 @@
 * The clusters' sums change only by the points that moved.
 """
 
-from typing import Any
-
 import numpy as np
 
 from .. import Array
 from ..compiling import index, inner, kernel
 from ..simd.lanes import LANES, full, if_less, load, sqrt, store
 from ..simd.tiles import SPARE, fill_tile, new_tile
-from .distances import FAR, every, lane_norms, measure, squared_distance
+from .distances import FAR, ROUND_UP, every, lane_norms, measure, rounding, squared_distance, to_rough
 from .sums import add_row, locate
 
 
@@ -25,7 +23,7 @@ def wear_of(centers: Array, previous: Array, scale: float, wear: Array) -> None:
     farthest = runner_up = 0.0
     for j in range(len(centers)):
         step = 0.0 if np.isnan(centers[j, 0]) else np.sqrt(squared_distance(centers, j, previous, j, scale))
-        wear[j] = step * 1.000001 if step < FAR else FAR
+        wear[j] = step * ROUND_UP if step < FAR else FAR
         step = float(wear[j])
         farthest, runner_up = max(farthest, step), max(runner_up, min(farthest, step))
     for j in range(len(centers)):
@@ -40,7 +38,7 @@ def find_doubtful(
     """List the rows whose gap the wear uses up, and count them. `apply` also stores the worn gaps."""
     count = 0
     for i in range(first, last):
-        left = gaps[i] * np.float32(0.999999) - wear[np.uint32(labels[i])]
+        left = gaps[i] * np.float32(1 / ROUND_UP) - wear[np.uint32(labels[i])]
         if apply:
             gaps[i] = left
         out[index(count)] = i
@@ -48,12 +46,6 @@ def find_doubtful(
     for spare in range(count, count + SPARE):
         out[spare] = first
     return count
-
-
-@inner
-def rounding(distance: Any, tile: Array, d: int) -> Any:
-    """The most that float32 can be wrong about the difference of two distances no greater than this."""
-    return (distance * (d + 16) + sqrt(lane_norms(tile, 0, d)) * 6) * 2.0**-24 + 1e-18
 
 
 @inner
@@ -66,7 +58,7 @@ def _rank(tile: Array, d: int, distances: Array, k: int, ranks: Array) -> None:
         second = if_less(larger, second, larger, second)
         nearest, best = if_less(distance, best, j, nearest), if_less(distance, best, distance, best)
     store(ranks, 0, nearest)
-    store(ranks, 1, sqrt(second) - sqrt(best) - rounding(sqrt(second), tile, d))
+    store(ranks, 1, sqrt(second) - sqrt(best) - rounding(sqrt(second), sqrt(lane_norms(tile, 0, d)), d))
 
 
 @inner
@@ -107,8 +99,7 @@ def assign(
         if job == first_job or chunk == 0:
             wear_of(exact, previous[run], scale, wear)
             for j in range(k):
-                for t in range(d):
-                    rough[j, t] = (exact[j, t] - origin[t]) * scale
+                to_rough(exact, j, origin, scale, rough, j)
 
         count = find_doubtful(gap, label, wear, first, last, doubtful, True)
         measured, moved_before = measured + count, moved

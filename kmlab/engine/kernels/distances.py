@@ -1,9 +1,10 @@
 """Squared distances: quick ones in float32 for a tile of points, and exact ones for a single point."""
 
+import os
 from typing import Any
 
 import numpy as np
-from numba.core.registry import cpu_target
+from llvmlite.binding import get_host_cpu_features
 
 from .. import Array
 from ..compiling import index, inner, inner_sum
@@ -11,8 +12,10 @@ from ..simd.lanes import full, load, registers, store
 from ..simd.tiles import SPARE
 
 FAR = 1e37  # beyond any distance
+ROUND_UP = 1.000001  # several roundings in float32
+_FEATURES = os.environ.get("NUMBA_CPU_FEATURES", get_host_cpu_features().flatten())
 # As many running sums as the processor's registers hold. Results do not depend on these.
-MANY, FEW = (8, 4) if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else (2, 1)
+MANY, FEW = (8, 4) if "+avx512f" in _FEATURES else (2, 1)
 
 
 @inner
@@ -70,3 +73,19 @@ def squared_distance(X: Array, i: int, centers: Array, j: int, scale: float) -> 
         difference = (X[i, t] - centers[j, t]) * scale
         total += difference * difference
     return total
+
+
+@inner
+def to_rough(X: Array, i: int, origin: Array, scale: float, rough: Array, j: int) -> None:
+    """rough[j] = X[i], in float32 and in the frame of the tiles."""
+    for t in range(X.shape[1]):
+        rough[j, t] = (X[i, t] - origin[t]) * scale
+
+
+@inner
+def rounding(distance: Any, length: Any, d: int) -> Any:
+    """The most that float32 can be wrong about the difference of two distances no greater than this.
+
+    `length` is how far the point lies from the origin.
+    """
+    return (distance * (d + 16) + length * 6) * 2.0**-24 + 1e-18

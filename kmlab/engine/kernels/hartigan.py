@@ -14,25 +14,34 @@ from ..compiling import index, inner, kernel
 from ..simd.lanes import LANES, full, if_less, less_bits, load, lowest_bit, store
 from ..simd.tiles import new_tile
 from .distances import FAR, every, lane_norms, measure, squared_distance
+from .spread import Tiled
+from .sums import COUNT, MASS
 
 LABEL, LEAVE, TARGET, JOIN = range(4)
-MASS, COUNT, CHANGED = -3, -2, -1
-
-
-class Data(NamedTuple):
-    X: Array  # (m, d)
-    weights: Array
-    tiles: Array  # X again, in float32
-    rough_weights: Array  # the weights again, padded with zeros
+CHANGED = -3
+# Work, counted in columns of a tile's distance:
+GLANCE, APPRAISAL = (
+    4,
+    8,
+)  # what seeing whether a centre matters, and pricing a move to it, add to its distance
+EXACT, EXACT_COLUMNS = (
+    50,
+    20,
+)  # a column in float64 costs this much more, and a lone distance this many columns more
+BLUR = 1e-8  # of a point's squared length: distances too fine for float32 to judge
+NEARLY, SURELY = (
+    1.0001,
+    1 - 1e-9,
+)  # float32 proposes a move that nearly pays; float64 makes one that surely does
 
 
 class State(NamedTuple):
     rows: Array  # (4, m padded), float32: LABEL, what LEAVE saves, the best TARGET, what JOIN costs there
-    clusters: Array  # (k, d + 3): the centre, its MASS, its COUNT of rows, and whether it has CHANGED
+    clusters: Array  # (k, d + 3): the centre, whether it has CHANGED, its MASS and its COUNT of rows
     rough: Array  # (k, d), float32: the centres again
 
 
-def new_state(data: Data, k: int) -> State:
+def new_state(data: Tiled, k: int) -> State:
     d = data.X.shape[1]
     return State(
         np.zeros((4, len(data.rough_weights)), np.float32), np.ones((k, d + 3)), np.empty((k, d), np.float32)
@@ -43,7 +52,9 @@ def new_state(data: Data, k: int) -> State:
 def _shift(X: Array, i: int, weight: float, state: State, j: int) -> None:
     """Add row i to cluster j or, with a negative weight, take it out."""
     _, clusters, rough = state
-    clusters[j, MASS] += weight
+    clusters[j, MASS] = max(
+        0.0, clusters[j, MASS] + weight
+    )  # rounding can take a heavy row's fellows with it
     clusters[j, COUNT] += 1 if weight > 0 else -1
     clusters[j, CHANGED] = 1
     share = weight / clusters[j, MASS] if clusters[j, MASS] > 0 else 0.0
@@ -94,7 +105,7 @@ def _appraise(weight: Array, label: Array, distances: Array, clusters: Array) ->
 
 @kernel
 def settle(
-    data: Data,
+    data: Tiled,
     state: State,
     deficit: float,
     hope: float,
@@ -118,22 +129,22 @@ def settle(
             return deficit, work, True
         for tile in range(-(-m // LANES)):
             weight, label = load(rough_weights, tile), load(labels, tile)
-            blur = lane_norms(tiles, tile * d, d) * 1e-8  # distances too fine for float32 to judge
+            blur = lane_norms(tiles, tile * d, d) * BLUR
             if 2 * count < k:
-                work += LANES * (count + 2) * (d + 4)
+                work += LANES * (count + 2) * (d + GLANCE)
                 measure(tiles, tile * d, rough, changed, count, distances)
                 if not _disturbed(
                     weight, label, load(leaves, tile) + blur, distances, clusters, changed, count
                 ):
                     continue
-            work += LANES * (k + 2) * (d + 8)
+            work += LANES * (k + 2) * (d + APPRAISAL)
             measure(tiles, tile * d, rough, which, k, distances)
             leave, target, join = _appraise(weight, label, distances, clusters)
             store(leaves, tile, leave)
             store(targets, tile, target)
             store(joins, tile, join)
             blurred = less_bits(join, blur)
-            bits = (blurred | less_bits(join, leave * 1.0001)) & less_bits(0, weight)
+            bits = (blurred | less_bits(join, leave * NEARLY)) & less_bits(0, weight)
             while bits:
                 lane, bits = lowest_bit(bits), bits & (bits - 1)
                 i = index(tile * LANES + lane)
@@ -141,11 +152,14 @@ def settle(
                 saving = -_effect(X, i, -weights[i], clusters, own)
                 for c in range(k if blurred >> lane & 1 else 1):
                     candidate = np.uint32(c if blurred >> lane & 1 else targets[i])
-                    offer, work = _effect(X, i, weights[i], clusters, candidate), work + 50 * (d + 20)
+                    offer, work = (
+                        _effect(X, i, weights[i], clusters, candidate),
+                        work + EXACT * (d + EXACT_COLUMNS),
+                    )
                     if candidate != own and offer < cost:
                         best, cost = candidate, offer
                 leaves[i], targets[i], joins[i] = saving / weights[i], best, cost / weights[i]
-                if cost < saving * (1 - 1e-9):
+                if cost < saving * SURELY:
                     _move(X, i, weights[i], state, best)
                     saved += saving - cost
         deficit -= saved
@@ -163,7 +177,7 @@ def _copy(source: Array, target: Array) -> None:
 
 @kernel
 def relocate(
-    data: Data,
+    data: Tiled,
     state: State,
     trial: State,
     movers: Array,
@@ -183,7 +197,7 @@ def relocate(
         _copy(state.clusters, trial.clusters)
         _copy(state.rough, trial.rough)
         deficit, left = margin, int(state.clusters[mover, COUNT])
-        work += 20 * len(X) + left * 50 * (X.shape[1] + 20)
+        work += EXACT_COLUMNS * len(X) + left * EXACT * (X.shape[1] + EXACT_COLUMNS)
         for i in range(index(0), index(len(X))):
             if trial.rows[LABEL, i] == mover:
                 target = np.uint32(trial.rows[TARGET, i])
@@ -205,13 +219,14 @@ def relocate(
 
 
 @kernel
-def rebuild(data: Data, state: State) -> Array:
+def rebuild(data: Tiled, state: State) -> Array:
     """Work the clusters out afresh from the labels. Returns each row's share of the SSE."""
     X, weights, (rows, clusters, rough) = data.X, data.weights, state
     (m, d), errors = X.shape, np.empty(len(X))
     for j in range(len(clusters)):
-        for t in range(d + 2):
+        for t in range(d):
             clusters[j, t] = 0
+        clusters[j, MASS] = clusters[j, COUNT] = 0
     for i in range(m):
         own = np.uint32(rows[LABEL, i])
         clusters[own, MASS] += weights[i]

@@ -10,18 +10,23 @@ from .. import Array
 from ..compiling import index, kernel
 from ..simd.lanes import LANES, full, if_less, load, sqrt, store
 from ..simd.tiles import SPARE, fill_tile, new_tile
-from .assign import find_doubtful, rounding, wear_of
-from .distances import FAR, every, measure, squared_distance
+from .assign import find_doubtful, wear_of
+from .distances import FAR, ROUND_UP, every, lane_norms, measure, rounding, squared_distance, to_rough
 from .sums import locate
 
+POLLED = 256  # rows whose gaps stand for all
+UPKEEP = 24  # mending a row costs about as much as measuring it against this many centres
 
-def far_movers(centers: Array, previous: Array, scale: float) -> tuple[Array, float]:
-    """The centres worth measuring against, if any, and the longest step among the others."""
-    steps = np.linalg.norm((centers - previous) * scale, axis=1)
-    ordered = np.sort(steps)
-    slow = max(ordered[len(steps) * 3 // 4], ordered[-1] / 64)
-    worthwhile = slow < ordered[-1] / 3
-    return np.flatnonzero(worthwhile & (steps > slow)), float(steps[steps <= slow].max(initial=0))
+
+def far_movers(centers: Array, previous: Array, scale: float, gaps: Array) -> tuple[Array, float]:
+    """The centres that it is cheapest to measure against, if any, and the longest step among the others."""
+    steps = np.nan_to_num(np.linalg.norm((centers - previous) * scale, axis=1))
+    order, polled = np.argsort(-steps), np.sort(gaps[:: 1 + len(gaps) // POLLED])
+    doubtful = polled.searchsorted(steps[order], "right") / len(polled)  # with none, one, two... taken out
+    costs = doubtful * len(steps)
+    costs[1:] += doubtful[0] * (UPKEEP + np.arange(1, len(steps)))
+    count = costs.argmin()
+    return order[:count], steps[order[count]]
 
 
 @kernel
@@ -44,9 +49,11 @@ def mend_gaps(
     rough, wear = np.empty((count, d), np.float32), np.empty(len(centers) + 1, np.float32)
     doubtful = np.empty(n // chunks + SPARE + 1, np.uint32)
     wear_of(centers, previous, scale, wear)
+    moved = np.empty(len(centers), np.bool_)
+    for j in range(len(centers)):
+        moved[j] = squared_distance(centers, j, previous, j, scale) > 0
     for c in range(count):
-        for t in range(d):
-            rough[c, t] = (centers[movers[c], t] - origin[t]) * scale
+        to_rough(centers, movers[c], origin, scale, rough, c)
     for job in range(first_job, last_job):
         _, _, first, last = locate(job, chunks, n)
         rows = find_doubtful(gaps, labels, wear, first, last, doubtful, False)
@@ -59,12 +66,13 @@ def mend_gaps(
             for c in range(count):
                 distance = if_less((label - movers[c]) * (label - movers[c]), 0.5, FAR, load(distances, c))
                 rival = if_less(distance, rival, distance, rival)
-            store(lanes, 1, sqrt(rival) - rounding(sqrt(rival), tile, d))
+            store(lanes, 1, sqrt(rival) - rounding(sqrt(rival), sqrt(lane_norms(tile, 0, d)), d))
             for lane in range(min(LANES, rows - start)):
                 i = doubtful[index(start + lane)]
-                own = np.uint32(labels[i])
+                own, to_rival = np.uint32(labels[i]), lanes[LANES + lane]
                 now = np.sqrt(squared_distance(X, i, centers, own, scale))
-                before = np.sqrt(squared_distance(X, i, previous, own, scale))
-                gap = min(before + gaps[i] - slow, lanes[LANES + lane]) - now * 1.000001
-                if gap > 0:
+                before = np.sqrt(squared_distance(X, i, previous, own, scale)) if moved[own] else now
+                gap = min(before + gaps[i] - slow, to_rival) - now * ROUND_UP
+                # Only a full measure restores a worn gap. It is better where that may last for many passes.
+                if gap > 0 and to_rival - now < wear[own] * len(centers) / (UPKEEP + count):
                     gaps[i] = gap + wear[own]

@@ -1,21 +1,23 @@
-"""Greedy k-means++ on a sample that is already in tiles."""
+"""Drawing rows by their squared distance: a sample of large data, and greedy k-means++ on a sample."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from .. import Array
 from ..compiling import inner, kernel
 from ..simd.lanes import LANES, full, if_less, load, store, total
-from ..simd.tiles import fill_tile, new_tile
+from ..simd.tiles import new_tile
 from .distances import FAR, every, measure
 
+CLEARLY_BETTER = 1.002  # equal gains are common, and rounding must not choose between them
 
-@kernel
-def to_tiles(rows: Array, origin: Array) -> Array:
-    (m, d), which = rows.shape, every(len(rows))
-    tiles = new_tile(-(-m // LANES) * d)
-    for first in range(0, m, LANES):
-        fill_tile(tiles, first // LANES * d, rows, which, first, origin, 1.0)
-    return tiles
+
+class Tiled(NamedTuple):
+    X: Array  # (m, d)
+    weights: Array
+    tiles: Array  # X again, in float32
+    rough_weights: Array  # the weights again, padded with zeros
 
 
 @inner
@@ -63,22 +65,28 @@ def spread(
                 store(gains, c, load(gains, c) + load(weights, tile) * (before - after))
         best = 0
         for c in range(drawn):
-            # Equal gains are common, and rounding must not choose between them.
-            best = c if total(load(gains, c)) > 1.002 * total(load(gains, best)) else best
+            best = c if total(load(gains, c)) > CLEARLY_BETTER * total(load(gains, best)) else best
         chosen[j] = rows[best]
         for tile in range(count):
             store(closest, tile, load(distances, tile * tries + best))
 
 
 @kernel
-def keys(X: Array, origin: Array) -> Array:
-    """Each row's place along a line so askew that, in practice, only equal rows tie."""
-    out, slope = np.zeros(len(X)), np.empty(X.shape[1])
-    for t in range(len(slope)):
-        slope[t] = 2 + np.sin(t + 1.0)
-    for i in range(len(X)):
-        key = 0.0
-        for t in range(len(slope)):
-            key += (X[i, t] - origin[t]) * slope[t]
-        out[i] = key
-    return out
+def pick(errors: Array, weights: Array, labels: Array, k: int, count: int, draws: Array) -> int:
+    """Pick about `count` rows, half by their error and half equally from each cluster, and count them.
+
+    `draws` are 32 random bits each. To spare memory, the first are overwritten with the rows picked, and
+    the first `errors` with the weights that those stand for.
+    """
+    masses, error, picked = np.zeros(k), 0.0, 0
+    for i in range(len(errors)):
+        weight = weights[i] if len(weights) else 1.0
+        masses[np.uint32(labels[i])] += weight
+        error += weight * errors[i] if weight else 0.0
+    per_error, per_cluster = count / 2 / error if error else 0.0, count / 2 / k / masses
+    for i in range(len(errors)):
+        weight, chance = weights[i] if len(weights) else 1.0, errors[i] * per_error
+        chance += per_cluster[np.uint32(labels[i])]
+        if draws[i] < weight * chance * 2.0**32:
+            draws[picked], errors[picked], picked = i, max(weight, 1 / chance), picked + 1
+    return picked

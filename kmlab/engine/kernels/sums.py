@@ -10,7 +10,10 @@ from .. import Array
 from ..compiling import index, inner, kernel
 from .distances import squared_distance
 
-MASS, COUNT = -2, -1  # the columns of `sums` that follow the coordinates
+MASS, COUNT = -2, -1  # the columns that follow a cluster's coordinates
+CANCELLED = 1e4  # a total that shrinks this much has lost four digits
+SURVEYED = 32  # rows; enough to see an offset
+OFFSET = 16  # a column this many times its spread from 0 has lost four bits
 
 
 @inner
@@ -95,7 +98,7 @@ def means(sums: Array, origin: Array, centers: Array, totals: Array) -> bool:
             for t in range(width - 2):
                 after += abs(totals[run, j, t])
                 centers[run, j, t] = origin[t] + totals[run, j, t] / totals[run, j, MASS] if used else np.nan
-            cancelled |= used and (before > 1e4 * after or mass > 1e4 * totals[run, j, MASS])
+            cancelled |= before > CANCELLED * after or mass > CANCELLED * abs(totals[run, j, MASS])
     return cancelled
 
 
@@ -104,9 +107,9 @@ def survey(X: Array, origin: Array) -> None:
     """Set origin[t] to a value of column t where the column lies far from 0 for its spread, else to 0."""
     for t in range(X.shape[1]):
         low = high = np.float64(X[0, t])
-        for i in range(0, len(X), 1 + len(X) // 32):
+        for i in range(0, len(X), 1 + len(X) // SURVEYED):
             low, high = min(low, X[i, t]), max(high, X[i, t])
-        origin[t] = low if 16 * (high - low) < abs(low) else 0.0
+        origin[t] = low if OFFSET * (high - low) < abs(low) else 0.0
 
 
 @kernel

@@ -28,6 +28,15 @@ def new_tile(rows: int) -> Array:
     return room[skip : skip + rows * LANES]
 
 
+def to_tiles(rows: Array) -> Array:
+    """All the rows as they are, tile after tile, and zeros to fill the last."""
+    (m, d), count = rows.shape, -(-len(rows) // LANES)
+    padded, tiles = np.zeros((count * LANES, d), np.float32), new_tile(count * d)
+    padded[:m] = rows
+    tiles.reshape(count, d, LANES)[:] = padded.reshape(count, LANES, d).transpose(0, 2, 1)
+    return tiles
+
+
 @inner
 def fill_tile(tiles: Array, at: int, X: Array, rows: Array, first: int, origin: Array, scale: float) -> None:
     """Put the LANES rows from rows[first] on into the tile that begins at row `at` of `tiles`."""

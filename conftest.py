@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from kmlab.search.warm_up import warm_up
+
+warm_up()  # or the first notebook would print that it is compiling, which its stored output does not
 settings.register_profile("kmlab", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("kmlab")
 
