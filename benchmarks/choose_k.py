@@ -1,18 +1,22 @@
 """How often choose_k is right, and how fast: python benchmarks/choose_k.py PART [DATA_FOLDER]
 
 speed      the reference sets, against a scikit-learn loop over the same range; then the silhouette alone
+labelled   how near the choice comes to the best k on tables with known groups; then samples of Mall
 blobs      generated clusters of unequal size and spread, k from 2 to 100
 shapeless  uniform and Gaussian data, where the answer is 1
 """
 
 import argparse
 import timeit
+from functools import cache
 from itertools import product
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from sklearn.cluster import KMeans
-from sklearn.metrics import silhouette_score
+from sklearn.metrics import adjusted_rand_score, silhouette_score
+from sklearn.preprocessing import scale
 
 import kmlab
 
@@ -28,6 +32,12 @@ def timed(function, *arguments, tries=1):
 
 def sklearn_loop(X, ks):
     return max(ks, key=lambda k: silhouette_score(X, KMeans(k, n_init=10, random_state=0).fit_predict(X)))
+
+
+def choose_with_table(X, seed):
+    """The choice and its range. Asking for the table makes kmlab pay for silhouettes, as the peer does."""
+    choice = kmlab.choose_k(X, seed=seed)
+    return choice.k, choice.table.index[1:]
 
 
 def make_blobs(k, d, rng, rows=60, apart=10):
@@ -49,15 +59,15 @@ def speed(folder, seeds):
     if folder:
         sets |= {name: (np.loadtxt(folder / "benchmark" / f"{name}.txt"), k) for name, k in TRUE_K.items()}
     X = sets["four_clusters"][0]
-    kmlab.choose_k(X), sklearn_loop(X, [2])  # loads both libraries
+    choose_with_table(X, 0), sklearn_loop(X, [2])  # loads both libraries
     for name, (X, k) in sets.items():
         tries = 5 if len(X) < 1000 else 1  # short times are noisy
-        runs = [timed(kmlab.choose_k, X, None, seed, tries=tries) for seed in range(seeds)]
+        runs = [timed(choose_with_table, X, seed, tries=tries) for seed in range(seeds)]
         choices, times = zip(*runs, strict=True)
-        ks, ours = choices[0].table.index[1:], np.median(times)
+        ks, ours = choices[0][1], np.median(times)
         their_k, theirs = timed(sklearn_loop, X, ks, tries=tries)
         print(
-            f"{name:14} k={k:2} in {sum(c.k == k for c in choices)}/{seeds} seeds, range 2..{ks[-1]},"
+            f"{name:14} k={k:2} in {sum(got == k for got, _ in choices)}/{seeds} seeds, range 2..{ks[-1]},"
             f" {ours:.3f} s; scikit-learn k={their_k}, {theirs:.3f} s; {theirs / ours:.1f}x",
             flush=True,
         )
@@ -75,6 +85,28 @@ def speed(folder, seeds):
         print(
             f"silhouette, {n} x {d}: {ours * 1e3:.1f} ms, {theirs / ours:.1f}x, difference {abs(a - b):.0e}"
         )
+
+
+def shares(X, truth):
+    """The ARI of each rule's k, as a share of the best k's; nothing if even that is poor."""
+    ks = range(1, int(1.3 * truth.max()) + 10)
+    ari = cache(lambda k: adjusted_rand_score(truth[truth > 0], kmlab.kmeans(X, k).labels[truth > 0]))
+    choice, best = kmlab.choose_k(X), max(map(ari, ks))
+    rules = {"division": choice.division, "k": choice.k, "silhouette": choice.table["silhouette"].idxmax()}
+    return {rule: ari(k) / best for rule, k in rules.items()} if best > 0.5 else {}
+
+
+def labelled(folder, _):
+    for scaling, scaled in ("raw", np.asarray), ("standardised", scale):
+        found = {}
+        for path in sorted((folder / "labelled").glob("*.labels.txt")):
+            name = path.name.removesuffix(".labels.txt")
+            found[name] = shares(scaled(np.loadtxt(path.with_name(f"{name}.txt"))), np.loadtxt(path))
+        table = pd.DataFrame(found).T.dropna()
+        print(table.round(2), f"{scaling}, {len(table)} tables: {table.mean().round(3).to_dict()}", sep="\n")
+    mall = pd.read_csv(folder / "tables" / "Mall_Customers.csv").iloc[:, -2:]
+    fives = sum(kmlab.choose_k(mall.sample(frac=0.9, random_state=seed)).k == 5 for seed in range(100))
+    print(f"Mall, 90% samples: k=5 in {fives}/100")
 
 
 def blobs(_, seeds):
@@ -99,7 +131,7 @@ def shapeless(_, seeds):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, blobs, shapeless)}
+    parts = {part.__name__: part for part in (speed, labelled, blobs, shapeless)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("part", choices=parts)
     parser.add_argument("folder", nargs="?", type=Path)
