@@ -224,6 +224,10 @@ def test_the_choice_is_nearly_as_good_as_the_best_k(reference_data):
     assert np.mean(shares) >= 0.95
 
 
+def test_the_three_wheats(reference_data):
+    assert choose_k(scale(np.loadtxt(reference_data / "tables" / "seeds_dataset.txt")[:, :7])).k == 3
+
+
 def test_a_valley_reveals_groups_that_overlap(reference_data):
     X = np.loadtxt(reference_data / "labelled" / "engytime.txt")
     for choice in choose_k(X), choose_k(scale(X)):
@@ -250,6 +254,7 @@ def test_only_spread_out_groups_split_a_column():
     rng = np.random.default_rng(0)
     noise = rng.normal(size=200)
     assert [len(g) for g in column_groups(noise + np.repeat([0, 20, 45], [100, 60, 40]))] == [100, 60, 40]
+    assert len(column_groups(np.r_[noise + 20, noise + 40, np.zeros(50)])) == 3  # a limit of detection
     for column in noise, noise > 0, noise.round(), (noise > 0) * (50 + noise), np.r_[noise, 99], noise[:1]:
         assert len(column_groups(column * 1.0)) == 1
 

@@ -10,7 +10,7 @@ NATURAL = 2.1  # standard errors of sag that make one border natural
 SURE_SAG, SURE_DIP = 6.0, 2.3  # and those of all borders together that shapeless data does not reach
 SHALLOW, DEEP = 0.25, 0.75  # depths of a valley, as shares of its lower side
 DRAG = 5  # the depth of a false valley for each unit of the centres' sampling error, from simulated noise
-LEAST_GROUP = 10  # distinct values; fewer are the levels of a code or a count
+LEAST_GROUP = 10  # rows; with fewer, wide gaps come by luck
 
 
 class Borders:
@@ -86,8 +86,10 @@ def column_groups(column: Array) -> list[Array]:
     if not 0 < len(wide) < len(values) / LEAST_GROUP:
         return [values]
     groups = np.split(values, wide + 1)
-    plain = all(len(np.unique(g)) >= LEAST_GROUP and 4 * g.std() < gaps[wide].min() for g in groups)
-    return groups if plain else [values]
+    plain = all(len(group) >= LEAST_GROUP and 4 * group.std() < gaps[wide].min() for group in groups)
+    # The levels of a code or a count are no such groups, nor is a spike of zeros beside the rest.
+    varied = sum(len(np.unique(group)) >= LEAST_GROUP for group in groups)
+    return groups if plain and varied > 1 else [values]
 
 
 def _squared_distances(X: Array, Y: Array) -> Array:

@@ -179,8 +179,8 @@ def _reach(sample: Sample) -> int:
 
     reach, longest = 10, 0.0
     leads = sample.each(scout, [k for k in SCOUTS if k <= most])
-    for lead, beyond in zip(leads, (*SCOUTS[1:], SCOUTS[-1]), strict=False):
-        if lead > longest + np.clip(longest / 3, 0.03, 0.1):
+    for lead, (k, beyond) in zip(leads, pairwise((*SCOUTS, SCOUTS[-1])), strict=False):
+        if lead > longest + min(k / 200, 0.1):  # skewed data creeps ahead as k grows, where groups leap
             reach = max(reach, beyond)
         longest = max(longest, lead)
     if longest < 0.1:  # quick fits can miss groups this faint, which many rows may still reveal

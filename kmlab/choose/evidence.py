@@ -9,7 +9,7 @@ import numpy as np
 
 from ..engine import Array
 
-CLEAR, STRONG = 0.15, 0.6  # scores: uniform and Gaussian data stay below the first
+CLEAR, STRONG = 0.12, 0.6  # scores: one that shapeless data does not reach, and one beyond doubt
 FAINT, PLAIN, KEEN = 0.1, 0.5, 0.75  # elbows: one that counts at all, that shows, and that no other outshines
 SHARP = 1.7  # no elbow this sharp comes from cutting up a shapeless group: halving a uniform line gives 1.69
 ROUNDING = 1e-14  # as a share of the whole error
