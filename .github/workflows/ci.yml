@@ -22,3 +22,18 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: .ci/run
+
+  other-systems:
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [windows-latest, macos-latest, macos-15-intel]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: python tasks.py run
+      - run: python tasks.py test -k "not browser"
