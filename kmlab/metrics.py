@@ -55,9 +55,14 @@ def _checked(X: ArrayLike, labels: ArrayLike) -> tuple[Array, list[Array]]:
     magnitude(matrix, "X")
     if names.shape != (len(matrix),):
         raise ValueError(f"labels must have one value for each of the {len(matrix)} rows, not {names.shape}")
-    if (missing := names != names).any():
+    if names.dtype.kind == "O":  # a column of text, whose gaps are None, NaN or NA
+        import pandas as pd
+
+        names, missing = names.astype(str), pd.isna(names)
+    else:
+        missing = names != names
+    if missing.any():
         raise ValueError(f"labels has a missing value at row {missing.argmax()}; -1 leaves a row out")
-    names = names.astype(str) if names.dtype.kind == "O" else names
     order = names.argsort(kind="stable")
     clusters = np.split(order, np.flatnonzero(np.not_equal(names[order[1:]], names[order[:-1]])) + 1)
     clusters = [members for members in clusters if str(names[members[0]]) not in ("-1", "-1.0")]
