@@ -1,9 +1,10 @@
 """`kmlab run` against papermill and nbconvert on all cores, on the lab's own notebooks.
 
-python benchmarks/batch.py [--runs 30] [--notebooks 1-6] [WAY ...]
+python benchmarks/batch.py [--runs 30] [--notebooks 1-6] [--unrelated 10000] [WAY ...]
 
-The runs are the notebooks in turn, with rising seeds, in a lab that also holds 10,000 unrelated files.
-The ways are papermill, kmlab and unforked, which is kmlab with fresh kernels, as on macOS and Windows.
+The runs are the notebooks in turn, with rising seeds, in a lab that also holds unrelated files.
+The ways are papermill (the two libraries in a pool of processes), commands (their command lines, in the
+same pool), kmlab, and unforked (kmlab with fresh kernels, as on macOS and Windows).
 kmlab alone draws the pages' offline players; set KMLAB_FILMS=1 to give papermill that work too.
 Run it twice, as numba compiles in the first. The last line printed is JSON.
 """
@@ -26,19 +27,20 @@ from kmlab.recording import MIME
 
 UNFORKED = "import kmlab.batch.kernel as kernel; kernel.CAN_FORK = False; import kmlab.__main__"
 WAYS = {
-    "papermill": [__file__, "--plain"],
+    "papermill": [__file__, "--plain", "libraries"],
+    "commands": [__file__, "--plain", "commands"],
     "kmlab": ["-m", "kmlab", "run", "--out"],
     "unforked": ["-c", UNFORKED, "run", "--out"],
 }
 
 
-def make_lab(lab, notebooks, count):
+def make_lab(lab, notebooks, count, unrelated):
     runs = {f"run{n}": (notebooks[n % len(notebooks)].name, n // len(notebooks)) for n in range(count)}
     experiments = {
         name: {"notebook": file, "parameters": {"seed": seed}} for name, (file, seed) in runs.items()
     }
     (lab / "unrelated").mkdir(parents=True)
-    for number in range(10_000):
+    for number in range(unrelated):
         (lab / "unrelated" / f"{number}.txt").write_bytes(b"x" * 1000)
     for notebook in notebooks:
         (lab / notebook.name).write_bytes(notebook.read_bytes())
@@ -46,18 +48,24 @@ def make_lab(lab, notebooks, count):
     return runs
 
 
-def plain_run(notebook, seed, result):
+def libraries(notebook, seed, result):
     executed = papermill.execute_notebook(notebook, result, {"seed": seed}, progress_bar=False)
     page = nbconvert.HTMLExporter(log=papermill.log.logger).from_notebook_node(executed)[0]
     Path(result).with_suffix(".html").write_text(page, encoding="utf-8")
 
 
-def plain_batch(out):
+def commands(notebook, seed, result):
+    run = ["papermill", notebook, result, "-p", "seed", str(seed), "--no-progress-bar"]
+    for command in (run, ["nbconvert", "--to", "html", result]):
+        subprocess.run([sys.executable, "-m", *command], check=True)
+
+
+def plain_batch(way, out):
     Path(out).mkdir()
     with ProcessPoolExecutor() as pool:
         runs = json.loads(Path("experiments.yaml").read_bytes())["experiments"].items()
         jobs = [(run["notebook"], run["parameters"]["seed"], f"{out}/{name}.ipynb") for name, run in runs]
-        list(pool.map(plain_run, *zip(*jobs, strict=True)))
+        list(pool.map(commands if way == "commands" else libraries, *zip(*jobs, strict=True)))
 
 
 def seconds(way, lab, out):
@@ -79,11 +87,12 @@ def main():
     parser.add_argument("ways", nargs="*", default=["papermill", "kmlab"])
     parser.add_argument("--runs", type=int, default=30)
     parser.add_argument("--notebooks", default="1-6")
+    parser.add_argument("--unrelated", type=int, default=10_000)
     args = parser.parse_args()
     notebooks = sorted(LAB.glob(f"notebooks/0[{args.notebooks}]*.ipynb"))
     with tempfile.TemporaryDirectory() as folder:
         lab, outs = Path(folder, "lab"), {way: Path(folder, way) for way in args.ways}
-        runs = make_lab(lab, notebooks, args.runs)
+        runs = make_lab(lab, notebooks, args.runs, args.unrelated)
         figures = {f"{way}_s": seconds(way, lab, out) for way, out in outs.items()}
         if "kmlab" in outs:
             figures["unchanged_rerun_s"] = seconds("kmlab", lab, outs["kmlab"])
@@ -94,4 +103,4 @@ def main():
 
 
 if __name__ == "__main__":
-    plain_batch(sys.argv[2]) if "--plain" in sys.argv else main()
+    plain_batch(*sys.argv[2:]) if "--plain" in sys.argv else main()
