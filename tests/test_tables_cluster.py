@@ -100,6 +100,14 @@ def test_categories_are_clustered_when_named_or_alone():
     assert kmlab.cluster(frame.assign(age=noise), 3).columns == ["age"]
 
 
+def test_categories_are_natural_groups_only_if_they_go_together():
+    answers = pd.DataFrame(
+        np.random.default_rng(0).choice(["tea", "coffee"], (300, 3)), columns=["am", "noon", "pm"]
+    )
+    assert not kmlab.cluster(answers).clear
+    assert kmlab.cluster(answers.assign(noon=answers.am, pm=answers.am)).clear
+
+
 def test_the_unit_of_a_named_column_does_not_matter():
     frame = pd.DataFrame(np.random.default_rng(0).random((200, 2)) * [1, 3], columns=["height", "weight"])
     assert kmlab.cluster(frame, 4).labels.equals(kmlab.cluster(frame * [1000, 1], 4).labels)
@@ -109,6 +117,12 @@ def test_coordinates_keep_their_proportions():
     X = np.random.default_rng(0).random((200, 2)) * [1, 3]
     assert kmlab.cluster(X, 3).labels.tolist() == kmlab.kmeans(X, 3).labels.tolist()
     assert kmlab.cluster(X, 3, scale="standard").labels.tolist() != kmlab.kmeans(X, 3).labels.tolist()
+
+
+def test_groups_in_one_column_are_not_drowned_by_noise():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(90, 3)), columns=["dose", "age", "height"])
+    result = kmlab.cluster(frame.assign(dose=frame.dose + 20 * GROUPS))
+    assert result.clear and adjusted_rand_score(GROUPS, result.labels) == 1
 
 
 def test_a_long_tail_does_not_take_the_segments():

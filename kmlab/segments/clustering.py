@@ -183,14 +183,17 @@ class Clustering:
     def verdict(self) -> str:
         """Whether the segments are natural groups, in the words of `choose_k`'s scale."""
         if self.k == 1:
-            return "One segment, as you asked." if self.k_was_given else "The rows are too few to divide."
+            return "One segment, as you asked." if self.k_was_given else "The rows are too alike to divide."
+        natural = self.choice.k
         if self.clear:
             meaning = "They are natural: the rows fall into them by themselves."
-        else:
+        elif natural == 1:
             meaning = "They sort the rows by likeness, but no natural gap marks their borders."
-        natural = self.choice.k
-        other = f" The rows fall most naturally into {natural} groups." * (natural not in (1, self.k))
-        return f"The {self.k} segments are {self.choice.verdict(self.k).words}. {meaning}{other}"
+        else:
+            meaning = "Some of their borders follow no natural gap."
+        if natural not in (1, self.k):
+            meaning += f" The rows fall most naturally into {natural} groups."
+        return f"The {self.k} segments are {self.choice.verdict(self.k).words}. {meaning}"
 
     @property
     def scope(self) -> str:

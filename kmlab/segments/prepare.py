@@ -1,13 +1,14 @@
 """From a table to the points that k-means sees, with every decision on record."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
 
 import numpy as np
 
 from kmlab.choose import Choice, choose_k
+from kmlab.choose.choice import MOST_SLICES
 from kmlab.fit import Fit, kmeans
 from kmlab.tables import Decision, Table, listed, select_columns
 from kmlab.trimmed import trimmed_kmeans
@@ -19,6 +20,7 @@ from .scaling import fit_features
 Names = str | Sequence[str] | None
 ROUGH_K = 8  # centres that are enough to tell stray rows from the bulk
 STRAY = 3  # times the usual distance from a centre, which no row of a shapeless cloud reaches
+SHUFFLED_ROWS, RELATED = 3000, 0.8  # related columns leave less than this share of the error of shuffled ones
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,21 @@ class Prepared:
             rough = self.fit(points, min(ROUGH_K, len(np.unique(points[:1000], axis=0)) // 10 + 1))
             distances, kept = nearest_centers(points, rough.centers)[1], rough.labels >= 0
             points = points[kept | (distances < STRAY * np.sqrt(rough.sse / kept.sum()))]
-        return choose_k(points, seed=self.seed)
+        choice = choose_k(points, seed=self.seed)
+        if choice.k > 1 and any(feature.levels for feature in self.features) and self._unrelated(choice.k):
+            one = kmeans(points, 1)
+            return replace(choice, k=1, fit=one, division=min(choice.division, MOST_SLICES))
+        return choice
+
+    def _unrelated(self, k: int) -> bool:
+        """Whether shuffling each column changes little. A category's levels lie apart in any table at all."""
+        rng = np.random.default_rng(0)
+        some = self.points[rng.permutation(len(self.points))[:SHUFFLED_ROWS]]
+        blocks = np.hsplit(some, np.cumsum([feature.width for feature in self.features])[:-1])
+        shuffled = np.hstack([rng.permutation(block) for block in blocks])
+        k = min(k, *(len(np.unique(rows, axis=0)) for rows in (some, shuffled)))
+        real, chance = (kmeans(rows, k, seed=self.seed).sse for rows in (some, shuffled))
+        return len(blocks) > 1 and real >= RELATED * chance - 1e-9
 
 
 def prepare(table: Table, columns: Names, exclude: Names, scale: str, trim: float, seed: int) -> Prepared:

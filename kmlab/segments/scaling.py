@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from kmlab.choose.borders import column_groups
 from kmlab.tables import Decision, Table, listed
 
 from .features import Feature, magnitudes, usual_magnitudes
@@ -73,19 +74,22 @@ def _scaled(
         choice = "left in proportion to each other, as their names and ranges suggest one unit"
         features = {name: replace(plain[name], mean=v.mean(), spread=spread) for name, v in numbers.items()}
         return features, [Decision("all numbers", choice, "--scale standard")]
-    features = {}
+    features, parted = {}, []
     for name, values in numbers.items():
         knee = knees.get(name, 0.0)
         tamed = np.arcsinh(values / knee) if knee else values
         spread = tamed.std() if np.ptp(tamed) else 1.0
+        if auto and len(groups := column_groups(sampled(tamed))) > 1:
+            spread = np.sqrt(np.average([g.var() for g in groups], weights=[len(g) for g in groups]))
+            parted.append(name)
         features[name] = replace(plain[name], mean=tamed.mean(), spread=spread, knee=knee)
-    logs = Decision(
-        listed(list(knees), 20),
-        "put on a log scale, or a few large values would dominate",
-        "--scale standard",
-    )
+    exceptions = [
+        (list(knees), "put on a log scale, or a few large values would dominate"),
+        (parted, "scaled by the spread within their groups, as the values fall apart at wide gaps"),
+    ]
+    decisions = [Decision(listed(names, 20), how, "--scale standard") for names, how in exceptions if names]
     equal = Decision("all numbers", "standardised, so that none counts more for its unit", "--scale none")
-    return features, [logs, equal] if knees else [equal]
+    return features, [*decisions, equal]
 
 
 def _reined_in(values: np.ndarray, trim: float) -> np.ndarray:
