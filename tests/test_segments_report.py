@@ -132,7 +132,7 @@ def test_a_column_that_only_differs_by_chance_is_no_finding():
 
 def test_the_alternatives_are_what_another_k_gives():
     frame = blobs(120).assign(x3=np.where(np.arange(120) % 6, 0, 6.5) + np.linspace(0, 1, 120) % 0.07)
-    result = kmlab.cluster(frame, 3, columns=list(frame))
+    result = kmlab.cluster(frame, 3, columns=list(frame), scale="standard")
     assert [option.k for option in result.alternatives] == [2, 3, 4]
     for option in result.alternatives:
         assert option.sizes == ", ".join(result.with_k(option.k).assignment.shares)
@@ -177,7 +177,7 @@ def test_figures_tell_long_names_apart_and_have_alt_text(draw):
 def test_the_rows_on_show_are_the_right_ones_and_unaltered():
     frame = blobs(300)
     frame.loc[30, "x2"] -= 900
-    result = kmlab.cluster(frame, 3)
+    result = kmlab.cluster(frame, 3, scale="standard")
     assert "most of all in x2" in explain.poor_fits(result).why[31]  # rows are numbered from 1
     z = (frame - frame.mean()) / frame.std()
     distances = ((z - z.groupby(result.labels).transform("mean")) ** 2).sum(axis=1)

@@ -1,6 +1,7 @@
 """`kmlab.cluster` and `kmlab cluster`: which rows and columns take part, and how much each counts."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -123,6 +124,15 @@ def test_groups_in_one_column_are_not_drowned_by_noise():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(90, 3)), columns=["dose", "age", "height"])
     result = kmlab.cluster(frame.assign(dose=frame.dose + 20 * GROUPS))
     assert result.clear and adjusted_rand_score(GROUPS, result.labels) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "k"),
+    [("below_limit", 3), ("code_99", 2), ("code_999", 3), ("rounding_noise", 2), ("close_coordinates", 3)],
+)
+def test_hard_tables_give_their_groups(name, k):
+    result = kmlab.cluster(Path(__file__).parent / "data" / "hard_tables" / f"{name}.csv")
+    assert (result.k, result.clear) == (k, True)
 
 
 def test_a_long_tail_does_not_take_the_segments():

@@ -14,6 +14,7 @@ from .features import Feature, magnitudes, usual_magnitudes
 SCALES = ("auto", "standard", "none")
 STRONG_SKEW = 2.0
 LIKE_RANGES = 4  # columns in one unit seldom differ in range by a larger factor
+PARTED = 4  # standard deviations between groups, which noise cannot drown; more would drown other columns
 LARGEST = 1e100  # the squares of larger numbers may overflow
 MOST_LEVELS = 100
 SAMPLE = 50_000  # rows that are enough to judge a column's shape
@@ -79,17 +80,24 @@ def _scaled(
         knee = knees.get(name, 0.0)
         tamed = np.arcsinh(values / knee) if knee else values
         spread = tamed.std() if np.ptp(tamed) else 1.0
-        if auto and len(groups := column_groups(sampled(tamed))) > 1:
-            spread = np.sqrt(np.average([g.var() for g in groups], weights=[len(g) for g in groups]))
+        if auto and (narrower := _parting_spread(sampled(tamed))) < spread:
+            spread = narrower
             parted.append(name)
         features[name] = replace(plain[name], mean=tamed.mean(), spread=spread, knee=knee)
     exceptions = [
         (list(knees), "put on a log scale, or a few large values would dominate"),
-        (parted, "scaled by the spread within their groups, as the values fall apart at wide gaps"),
+        (parted, "given more weight, as the values fall into groups with wide gaps between"),
     ]
     decisions = [Decision(listed(names, 20), how, "--scale standard") for names, how in exceptions if names]
     equal = Decision("all numbers", "standardised, so that none counts more for its unit", "--scale none")
     return features, [*decisions, equal]
+
+
+def _parting_spread(values: np.ndarray) -> float:
+    """The divisor at which a column's own groups outweigh a column of noise. Infinite if it has none."""
+    groups = column_groups(values)
+    within = np.sqrt(np.average([group.var() for group in groups], weights=[*map(len, groups)]))
+    return max(within, np.diff([group.mean() for group in groups]).min(initial=np.inf) / PARTED)
 
 
 def _reined_in(values: np.ndarray, trim: float) -> np.ndarray:
