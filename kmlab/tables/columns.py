@@ -148,7 +148,8 @@ def _identifier(name: str, values: np.ndarray, counts: np.ndarray, first: bool) 
     n, steps, low, high = len(values), np.diff(values), values.min(), values.max()
     restarts = np.flatnonzero(steps != 1) + 1
     if n >= 12 and 0 < len(restarts) < n / 2.5 and (values[restarts] == low).all():
-        return "id", "an ID, as it counts the rows and starts again within groups"
+        kind = "id" if len(counts) > 10 else "category"  # visit 1, 2, 3 can describe rows
+        return kind, "an ID, as it counts the rows and starts again within groups"
     span, ordered, repeats = high - low + 1, (steps >= 0).all(), n - len(counts)
     if SERIAL.fullmatch(name) and (_even(values) or (not repeats and (ordered or first))):
         return "id", "an ID, by its name and its even spread"

@@ -26,7 +26,8 @@ def locate(
         raise ValueError(NO_DATA)
     if grid.bare:
         return None, np.arange(len(grid.cells)), []
-    places = np.flatnonzero(~_throughout(grid.cells, lambda cells, _: ~filled(cells)))
+    everywhere = np.ones(len(grid.cells), bool)
+    places = np.flatnonzero(~_throughout(grid.cells, everywhere, lambda cells: ~filled(cells)))
     below = places[places >= (header or 0)]
     if not len(below) or (header or 0) < 0:
         raise ValueError(NO_DATA + (f" below row {header}" if header else ""))
@@ -37,7 +38,8 @@ def locate(
     first, last = (rows[0] - 1, rows[1] - 1) if rows else (first, study.end())
     is_data = (places >= first) & (places <= last) & (places != top)
     if top is not None and study.width > 1:  # files that were joined repeat their header
-        is_data &= ~_throughout(grid.cells, lambda cells, j: cells.isin([grid.cells.iat[top, j]]))[places]
+        others = np.arange(len(grid.cells)) != top
+        is_data &= ~_throughout(grid.cells, others, lambda c: c.isin([grid.cells.iat[top, c.name]]))[places]
     data, skipped = places[is_data], places[~is_data & (places != top)]
     if not len(data):
         raise ValueError(NO_DATA)
@@ -50,12 +52,12 @@ def locate(
     return top, data, decisions
 
 
-def _throughout(grid: pd.DataFrame, test: Callable[[pd.Series, int], Any]) -> np.ndarray:
-    """Which rows pass a test in every column."""
-    rows = np.ones(len(grid), bool)
-    for j in range(grid.shape[1]):
-        if rows.any():
-            rows[rows] = test(grid.iloc[:, j][rows], j)
+def _throughout(grid: pd.DataFrame, rows: np.ndarray, test: Callable[[pd.Series], Any]) -> np.ndarray:
+    """Which of some rows pass a test in every column."""
+    for _, cells in grid.items():
+        rows[rows] = test(cells if rows.all() else cells[rows])
+        if not rows.any():
+            break
     return rows
 
 

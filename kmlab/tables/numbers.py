@@ -33,6 +33,7 @@ DIGITS = {  # by decimal mark; the groups of two are India's
     ",": re.compile(r"(\d*|[1-9]\d{0,2}(?:(?:\.\d{3})+|(?:[ ']\d{3})+))(?:,(\d*))?"),
 }
 EXACT = re.compile(r"\d{17}e")  # how `as_text` spells a true number
+PLAIN_POINTS = re.compile(r"(?ms)(?=[-\d.\n]+\Z).*?^-?(0\.\d+|\d+\.(\d\d?|\d{4,}))$")
 TYPOGRAPHY = str.maketrans("−–’", "--'")
 GAPS, NULL = pa.array(["", "NA"], pa.large_string()), pa.scalar(None, pa.large_string())
 SAMPLE = 24  # cells of a column from which its unit and decimal mark are learnt
@@ -101,7 +102,9 @@ def as_text(cells: pd.Series) -> pa.Array:
     if not isinstance(cells.dtype, pd.StringDtype):
         cells = cells.astype(object).map(spell, na_action="ignore")
     text = pa.array(cells.array, pa.large_string(), from_pandas=True)
-    return pc.utf8_trim_whitespace(text.fill_null("") if text.null_count else text)
+    text = text.fill_null("") if text.null_count else text
+    trimmed = pc.utf8_trim_whitespace(text)
+    return text if trimmed.equals(text) else trimmed  # so that no copy is kept
 
 
 def filled(cells: pd.Series) -> np.ndarray:
@@ -121,8 +124,9 @@ def parse(text: pa.Array, mark: str) -> Column:
     if mark == ".":
         with suppress(pa.ArrowInvalid):
             for part in (text[:SAMPLE], text):  # a cast that fails is slow to say so
-                values = np.asarray(pc.if_else(pc.is_in(part, GAPS), NULL, part).cast("double"))
-            return finite(values)
+                gaps = pc.is_in(part, GAPS)
+                values = (pc.if_else(gaps, NULL, part) if pc.any(gaps).as_py() else part).cast("double")
+            return finite(np.asarray(values))
     readings = list(map(read_cell, sample(text)))
     if 4 * sum(bool(reading.values) for reading in readings) < len(readings):
         return Column(np.full(len(text), np.nan), ~_among(text, MISSING))
@@ -169,9 +173,12 @@ def decimal_marks(
     texts: dict[str, pa.Array], separator: str | None, earlier: dict[str, str | None]
 ) -> tuple[dict[str, str], list[Decision]]:
     """The columns' decimal marks, from cells that read only one way: their own, or else the table's."""
-    samples, shown = {}, {}
+    samples: dict[str, list[str]] = {}
+    shown = {}
     for name, text in texts.items():
-        if 2 * sum(map(is_number, cells := sample(text))) >= len(cells):
+        if PLAIN_POINTS.match("\n".join(cells := sample(text))):  # the usual case, at ten times the speed
+            samples[name], shown[name] = [], {"."}
+        elif 2 * sum(map(is_number, cells)) >= len(cells):
             if not (own := _marks(cells)):
                 own = _marks(cells := sample(text.filter(has(text, "[.,．，]")), 500))
             samples[name], shown[name] = cells, own
