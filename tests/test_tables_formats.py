@@ -54,7 +54,7 @@ def test_vast_workbooks_are_refused_unread(monkeypatch):
     book.save(content)
     with pytest.raises(ValueError, match="limit"):
         read(content.getvalue())
-    monkeypatch.setattr("kmlab.tables.formats.MAX_BYTES", 10**6)
+    monkeypatch.setattr("kmlab.tables.grid.MAX_BYTES", 10**6)
     with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", " " * 2 * 10**6)
     with pytest.raises(ValueError, match="over 1 MB"):
@@ -140,7 +140,7 @@ REFUSED = [
         (pd.DataFrame(VALUES).to_json(orient=way).encode(), "JSON")
         for way in ("records", "columns", "values")
     ),
-    (b"%PDF-1.4\n" + CSV, "pdf"),
+    (b"%PDF-1.4\n" + CSV, "PDF"),
     (b"SQLite format 3\0" + bytes(100), "sqlite"),
     (b"\x89HDF\r\n\x1a\n\0\0", "HDF5"),
     (b"$FL2@(#) SPSS DATA FILE", "SPSS"),
@@ -172,9 +172,11 @@ def test_the_variable_that_was_asked_about_can_be_named():
 
 
 def test_what_unpacks_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr("kmlab.tables.formats.MAX_BYTES", 10**6)
-    with pytest.raises(ValueError, match="over 1 MB"):
-        read(gzip.compress(b"1,2\n" * 10**6))
+    monkeypatch.setattr("kmlab.tables.grid.MAX_BYTES", 10**6)
+    scipy.io.savemat(matrix := io.BytesIO(), {"X": np.zeros((1000, 1000))}, do_compression=True)
+    for content in (gzip.compress(b"1,2\n" * 10**6), matrix.getvalue()):
+        with pytest.raises(ValueError, match="over 1 MB"):
+            read(content)
 
 
 def test_a_gene_table_is_read_whole():

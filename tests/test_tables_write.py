@@ -84,6 +84,12 @@ def test_any_cells_survive_writing(notes):
     assert rows[1:] == [[notes[0], "0.5", "0"], [notes[1], "", ""], [notes[2], "9.5", "1"]]
 
 
+def test_cells_of_any_type_are_written():
+    frame = pd.DataFrame({"x": [0.5, 1.5], "blob": [b"\xff", None], "list": [[1], [2]], "ok": [True, False]})
+    _, content = written(frame.to_parquet())
+    assert content == b"x,blob,list,ok,cluster\n0.5,b'\\xff',[1],True,0\n1.5,,[2],False,1\n"
+
+
 def sales(folder, content="x,y\n1,2\n3,5\n"):
     folder.mkdir(exist_ok=True)
     (folder / "sales.csv").write_text(content, "utf-8")

@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Callable
 from statistics import mode
 
-import chardet
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -33,19 +32,22 @@ csv.field_size_limit(2**31 - 1)
 
 
 def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
-    if not encoding:
-        letters = data[:16] + data[16 : 65536 if data.isascii() else None].translate(NO_FIGURES)
-        found = chardet.detect(
-            letters, max_bytes=len(data) + 1, compat_names=False, include_encodings=ENCODINGS
-        )
-        if not found["encoding"]:
-            kind = str(found["mime_type"]).replace("application/octet-stream", "binary data")
-            raise ValueError(f"the file is {kind}, which kmlab does not read: save the table as CSV")
-        encoding = found["encoding"].replace("ascii", "utf-8")
+    encoding = encoding or ("utf-8" if data.isascii() and b"\0" not in data else _detect(data))
     try:
         return data.decode(encoding).removeprefix("\ufeff").removesuffix("\x1a"), codecs.lookup(encoding).name
     except (LookupError, UnicodeError) as error:
         raise ValueError(f"cannot read the file as {encoding} ({error}): give --encoding") from None
+
+
+def _detect(data: bytes) -> str:
+    from chardet import detect
+
+    letters = data[:16] + data[16:].translate(NO_FIGURES)  # a signature may hold figures
+    found = detect(letters, max_bytes=len(data), compat_names=False, include_encodings=ENCODINGS)
+    if not found["encoding"]:
+        kind = str(found["mime_type"]).replace("application/octet-stream", "binary data")
+        raise ValueError(f"the file is {kind}, which kmlab does not read: save the table as CSV")
+    return found["encoding"]
 
 
 def read_text(text: str, encoding: str, separator: str | None, quote: str | None) -> Grid:
@@ -53,7 +55,7 @@ def read_text(text: str, encoding: str, separator: str | None, quote: str | None
         raise ValueError('the quote must be " or none')
     if CODE.match(text):
         text = re.sub(r"[][();]", "", text)
-    head = [line for line in re.split("[\r\n]+", text[:2_000_000], maxsplit=1000)[:1000] if line.strip()]
+    head = [line for line in re.split("[\r\n]+", text[:2_000_000], maxsplit=300)[:300] if line.strip()]
     if not head:
         raise ValueError("the file is empty")
     head = [line.replace('"', "") for line in head] if quote == "none" else head

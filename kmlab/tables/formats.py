@@ -17,7 +17,7 @@ import pandas as pd
 import pyarrow as pa
 
 from .delimited import decode, read_text
-from .grid import MAX_BYTES, Decision, Grid, check_size, listed
+from .grid import MAX_BYTES, Decision, Grid, check_bytes, check_size, listed
 from .matlab import candidates, variables
 from .numbers import is_number
 
@@ -37,6 +37,7 @@ FOREIGN = {  # the encoding detector names many more
     "a SAS file": rb"\0{12}\xc2\xea|HEADER RECORD\*{7}",
     "an R data file": rb"RD[XA]\d\n|X\n\0\0",
     "a Python pickle": rb"\x80[\x02-\x05]",
+    "a PDF file": rb"%PDF-",
     "HTML or XML": rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|\?xml|html|head|meta|body|table|div|style)\b",
     "JSON": rb'(\xef\xbb\xbf)?\s*((\[\s*)?\{\s*"|\[\s*\[[^\n]*\],\s?\[)',
 }
@@ -74,7 +75,7 @@ def sheet_names(source: Source) -> list[str]:
 def _content(source: Source) -> bytes | None:
     """A file's bytes, unpacked. None for a table in memory."""
     if isinstance(source, str | os.PathLike):
-        _check_bytes(Path(source).expanduser().stat().st_size)
+        check_bytes(Path(source).expanduser().stat().st_size)
         with Path(source).expanduser().open("rb") as file:
             return _content(file)
     if not hasattr(source, "read") or isinstance(source, pd.DataFrame):
@@ -94,21 +95,16 @@ def _library_errors() -> Iterator[None]:
         raise ValueError(f"the file is damaged, locked or of another kind: {error}") from None
 
 
-def _check_bytes(size: int) -> None:
-    if size > MAX_BYTES:
-        raise ValueError(f"the file holds over {MAX_BYTES // 10**6:,} MB, which is the limit")
-
-
 def _read(file: Any) -> bytes:
     data = file.read(MAX_BYTES + 1)
-    _check_bytes(len(data))
+    check_bytes(len(data))
     return data.encode() if isinstance(data, str) else data
 
 
 def _unpack(data: bytes) -> bytes:
     if data.startswith(b"PK\x03\x04"):
         archive = zipfile.ZipFile(io.BytesIO(data))
-        _check_bytes(sum(member.file_size for member in archive.infolist()))
+        check_bytes(sum(member.file_size for member in archive.infolist()))
         names = [name for name in archive.namelist() if not re.search(r"/$|^__MACOSX", name)]
         if len(names) == 1:
             return archive.read(names[0])

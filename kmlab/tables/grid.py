@@ -28,10 +28,20 @@ class Grid:
     fields: np.ndarray | None = None  # in a text file, how many each row has
 
 
+def check_bytes(size: int) -> None:
+    if size > MAX_BYTES:
+        raise ValueError(f"the file holds over {MAX_BYTES // 10**6:,} MB, which is the limit")
+
+
 def check_size(rows: int, columns: int) -> None:
     if rows * columns > MAX_CELLS or columns > MAX_COLUMNS:
         limit = f"{MAX_CELLS:,} cells and {MAX_COLUMNS:,} columns"
         raise ValueError(f"the table has {rows:,} rows and {columns:,} columns; the limit is {limit}")
+
+
+def spelt(cells: pd.Series) -> pd.Series:
+    """Cells of any type as text, with NA left as it is."""
+    return (cells.map(str, na_action="ignore") if cells.dtype == object else cells).astype(TEXT)
 
 
 def listed(items: Sequence[object] | np.ndarray, most: int = 5) -> str:

@@ -1,18 +1,20 @@
 """The tables within a .mat file, wherever structs and cells hold them."""
 
+import math
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
 
-from .grid import check_size
+from .grid import check_bytes, check_size
 
 
 def variables(file: BinaryIO) -> dict[str, Any]:
     """Each array of numbers, under MATLAB's name for it: X, data.points or runs{2}."""
-    from scipy.io import loadmat
+    from scipy.io import loadmat, whosmat
 
+    check_bytes(sum(8 * math.prod(shape) for _, shape, kind in whosmat(file) if kind != "sparse"))
     content = loadmat(file, simplify_cells=True)
     arrays = dict(_arrays(content, ""))
     if "__function_workspace__" in content and all(array.ndim == 1 for array in arrays.values()):

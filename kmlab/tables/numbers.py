@@ -170,9 +170,11 @@ def _value(reading: Reading, mark: str, unit: str) -> float:
 
 
 def decimal_marks(
-    texts: dict[str, pa.Array], separator: str | None, earlier: dict[str, str | None]
+    texts: dict[str, pa.Array], given: str | None, separator: str | None, earlier: dict[str, str | None]
 ) -> tuple[dict[str, str], list[Decision]]:
     """The columns' decimal marks, from cells that read only one way: their own, or else the table's."""
+    if given:
+        return dict.fromkeys(texts, given), []
     samples: dict[str, list[str]] = {}
     shown = {}
     for name, text in texts.items():

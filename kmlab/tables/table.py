@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 
 from .columns import classify
 from .formats import Source, load
-from .grid import TEXT, Decision, Grid, listed
+from .grid import Decision, Grid, listed, spelt
 from .layout import locate, titles_over
 from .missing import OFF, blank_codes
 from .numbers import Column, as_text, decimal_marks, filled, finite, parse
@@ -40,9 +40,9 @@ class Table:
     def categories(self, name: str) -> pd.Categorical:
         """A column's cells as text, NaN where missing. 1 and 1.0 are both "1"."""
         column, cells = self.columns[name], self.cells[name]
-        cells = cells.astype(TEXT) if cells.dtype == object else cells
+        cells = spelt(cells) if cells.dtype == object else cells
         codes, found = pd.factorize(cells.where(column.words | ~np.isnan(column.values)))
-        text = pd.Series(found).astype(TEXT).str.strip().str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
+        text = spelt(pd.Series(found)).str.strip().str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
         merged, levels = pd.factorize(text, sort=True)
         return pd.Categorical.from_codes(np.append(merged, -1)[codes], levels.astype(object))
 
@@ -88,27 +88,15 @@ def read_table(
     positions = [j for j, title in enumerate(titles) if str(title).strip() or filled(cells.iloc[:, j]).any()]
     cells = cells.iloc[:, positions].set_axis(_names([titles[j] for j in positions]), axis=1)
     if grid.encoding and not grid.encoding.startswith("utf"):
-        names = listed(sorted(cells, key=str.isascii))
-        decisions.append(
-            Decision("names", f"not Unicode: read as {grid.encoding}, they are {names}", "--encoding")
-        )
+        choice = f"not Unicode: read as {grid.encoding}, they are {listed(sorted(cells, key=str.isascii))}"
+        decisions.append(Decision("names", choice, "--encoding"))
 
     codes = _named_codes(missing) + (like["missing"] if like else [])
     known = {new: like["columns"][old] for old, new in pair(list(cells), like).items()} if like else {}
-    same_dialect = like and like["separator"] == grid.separator
-    series = dict(cells.items())
-    texts = _each(
-        lambda name: _text(series[name], codes),
-        [n for n in series if series[n].dtype.kind == "O"],
-        len(cells),
-    )
-    earlier = {name: about["decimal"] for name, about in known.items() if same_dialect}
-    marks, said = (
-        (dict.fromkeys(texts, decimal), []) if decimal else decimal_marks(texts, grid.separator, earlier)
-    )
-    columns = _each(
-        lambda name: _column(series[name], texts.get(name), marks.get(name)), list(series), len(cells)
-    )
+    earlier = {name: known[name]["decimal"] for name in known if like and like["separator"] == grid.separator}
+    texts = _each(lambda _, column: _text(column, codes), cells.loc[:, [t.kind == "O" for t in cells.dtypes]])
+    marks, said = decimal_marks(texts, decimal, grid.separator, earlier)
+    columns = _each(lambda name, column: _column(column, texts.get(name), marks.get(name)), cells)
 
     if rows is None and len(totals := find_totals(columns, texts)):
         choice = "left out: a total, mean or other statistic of other rows"
@@ -125,10 +113,8 @@ def read_table(
 
     path = Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
     upload = getattr(source, "name", None) if isinstance(source, io.IOBase) else None
-    name, cells = (
-        Path(str(path or upload or "table")).name,
-        cells if grid.bare else cells.reset_index(drop=True),
-    )
+    name = Path(str(path or upload or "table")).name
+    cells = cells if grid.bare else cells.reset_index(drop=True)
     table = Table(name, path, grid, top, titles, places, positions, cells, columns, codes, decisions)
     classify(columns, cells, table.categories)
     return table
@@ -172,6 +158,8 @@ def _column(cells: pd.Series, text: pa.Array | None, mark: str | None) -> Column
     return Column(np.full(len(cells), np.nan), np.array(cells.notna()))
 
 
-def _each(function: Callable[[str], Any], names: list[str], rows: int) -> dict[str, Any]:
+def _each(function: Callable[[str, pd.Series], Any], cells: pd.DataFrame) -> dict[str, Any]:
+    """A function of each column's name and cells, on threads if the columns are long."""
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        return dict(zip(names, (pool.map if rows > 10_000 else map)(function, names), strict=True))
+        results = (pool.map if len(cells) > 10_000 else map)(function, cells, (c for _, c in cells.items()))
+        return dict(zip(cells, results, strict=True))

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .delimited import NO_SEPARATOR
-from .grid import TEXT
+from .grid import spelt
 from .numbers import as_text, has
 from .table import Table
 
@@ -42,31 +42,23 @@ def labelled_file(table: Table, added: pd.DataFrame, ending: str = "clustered") 
             return stem + (".tsv" if separator == "\t" else ".csv"), _encoded(content, grid.encoding)
         for j, column in zip(table.positions, table.columns.values(), strict=True):  # numbers stay numbers
             values = pd.Series(column.values, table.places).reindex(frame.index)
-            plain = frame[j].astype(TEXT).fillna("").str.fullmatch(PLAIN_NUMBER) & values.notna()
+            plain = spelt(frame[j]).fillna("").str.fullmatch(PLAIN_NUMBER) & values.notna()
             frame[j] = frame[j].astype(object).mask(plain, values)
     rows = frame.astype(object).where(frame.notna(), "").to_numpy().tolist()
     return stem + ".xlsx", _workbook([*rows[:above], header, *rows[below:]])
 
 
 def _has_formula(table: Table, added: pd.DataFrame) -> bool:
-    around = (
-        table.grid.cells.iloc[np.delete(np.arange(len(table.grid.cells)), table.places)]
-        .to_numpy(object)
-        .ravel()
-    )
-    texts = [
-        pd.Series([*table.columns, *added, *around], dtype=object),
-        *(added[n].drop_duplicates() for n in added),
-    ]
-    texts += [
-        table.cells[name][gaps] for name, c in table.columns.items() if (gaps := np.isnan(c.values)).any()
-    ]
+    around = table.grid.cells.reset_index(drop=True).drop(index=table.places).to_numpy(object).ravel()
+    texts = [pd.Series([*table.columns, *added, *around], dtype=object)]
+    texts += [column.drop_duplicates() for _, column in added.items()]
+    texts += [table.cells[n][gaps] for n, c in table.columns.items() if (gaps := np.isnan(c.values)).any()]
     return any(has(as_text(text), FORMULA).any() for text in texts if text.dtype.kind == "O")
 
 
 def _field(cells: pd.Series, separator: str) -> pa.Array:
     """Cells as text, quoted where they must be. Arrow's writer quotes all or none, and pandas' is slow."""
-    text = pa.chunked_array(pa.array(cells if cells.dtype.kind in "iuf" else cells.astype(TEXT)))
+    text = pa.chunked_array(pa.array(cells if cells.dtype.kind in "iuf" else spelt(cells)))
     text = text.combine_chunks().cast(pa.large_string()).fill_null("")
     raw, special = bytes(text.buffers()[2] or b""), f'"\r\n{separator}'
     if not any(character in raw for character in special.encode()):
@@ -77,9 +69,8 @@ def _field(cells: pd.Series, separator: str) -> pa.Array:
 
 def _join(*texts: pa.Array | str) -> pa.Array:
     """Row by row, with the last between the others."""
-    return pc.binary_join_element_wise(
-        *(pa.scalar(t, "large_string") if isinstance(t, str) else t for t in texts)
-    )
+    parts = (pa.scalar(text, "large_string") if isinstance(text, str) else text for text in texts)
+    return pc.binary_join_element_wise(*parts)
 
 
 def _bytes(lines: pa.Array) -> bytes:
