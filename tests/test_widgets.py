@@ -1,4 +1,5 @@
 import asyncio
+from functools import partial
 from itertools import count
 
 import numpy as np
@@ -138,6 +139,9 @@ def in_stripes(photo, k):
     ("make", "route"),
     [
         (lambda: widgets.player(X, 4, seed=2), [("pass", 2), ("pass", 2.5), ("seed", 1), ("pass", 2.5)]),
+        (lambda: widgets.player(X, 4), [("k", 5), ("k", 6), ("pass", 1), ("seed", 1), ("seed", 2)]),
+        (lambda: widgets.player(kmlab.datasets.uniform_3d(), 3), [("turn", -50), ("turn", -40), ("k", 4)]),
+        (lambda: widgets.replay(X, 4), [("runs", 60), ("runs", 70), ("show run", 1), ("show run", 2)]),
         (
             lambda: widgets.Weakness(shapes.rings, "left and right", lambda X, k: (X[:, 0] > 0) * 1),
             [("severity", 0.9), ("severity", 0.8), ("seed", 1), ("seed", 2), ("severity", 0.7)],
@@ -178,6 +182,13 @@ def test_only_a_batch_gets_the_offline_player(monkeypatch):
     film = view.output()[0][playback.FILM]
     assert film.count("data:image/jpeg") == 2 * view.fit.n_iter + 1
     assert "http:" not in film and "https:" not in film
+
+
+def test_a_weighted_run_is_not_judged_by_the_plain_sse():
+    view = widgets.player(X, 4, recipe=partial(kmlab.kmeans, weights=np.arange(90), trace=True))
+    view.position.value = view.position.max
+    assert "The run has converged." in view.text
+    assert "best known" not in view.text
 
 
 def test_fewer_runs_pull_the_chosen_run_back():

@@ -20,7 +20,7 @@ from kmlab.plots.style import styled
 from kmlab.result import Fit
 
 BEAT = 0.6  # seconds for which a frame is shown in play
-MOST_FRAMES = 60  # in a page; a longer run skips to its end
+PAGE_FRAMES, GIF_FRAMES = 60, 400  # a longer run skips to its end
 # matplotlib's player fetches a font for its buttons' symbols. These stand in for it.
 SYMBOLS = r"""<style>
 .animation img { max-width: 100% }  .animation .anim-slider { max-width: 90% }  .fa { font-style: normal }
@@ -70,7 +70,7 @@ class RunPicture(Flipbook):
         )
 
     def turn(self, elevation: float, azimuth: float) -> None:
-        if (elevation, azimuth) != (self.plane.elev, self.plane.azim):
+        if self.stage.dims == 3 and (elevation, azimuth) != (self.plane.elev, self.plane.azim):
             self.plane.view_init(elevation, azimuth)
             self.changed("view")
 
@@ -104,7 +104,7 @@ class RunPicture(Flipbook):
         writer.frame_format = "jpeg"
         with tempfile.TemporaryDirectory() as folder:
             with writer.saving(self, path := Path(folder, "film.html"), self.dpi):
-                for _ in self.play(MOST_FRAMES):
+                for _ in self.play(PAGE_FRAMES):
                     writer.grab_frame(pil_kwargs={"quality": 85, "subsampling": 0})
             player = re.sub("<link [^>]*>", lambda _: SYMBOLS, path.read_text(encoding="utf-8"))
         return player.replace("<img ", f'<img alt="The run, frame by frame. {html.escape(self.alt)}" ')
@@ -121,7 +121,7 @@ def run_picture(X: ArrayLike, fit: Fit) -> RunPicture:
 def save_gif(X: ArrayLike, fit: Fit, path: str | Path, seconds: float = BEAT) -> None:
     """Save a traced run as an animated GIF that shows each half-step for `seconds`."""
     picture = run_picture(X, fit)
-    images = [picture.palette_image() for _ in picture.play(len(picture.film))]
+    images = [picture.palette_image() for _ in picture.play(GIF_FRAMES)]
     durations = [1000 * seconds] * (len(images) - 1) + [4000 * seconds]
     gif = io.BytesIO()  # a failure then leaves no half-written file
     images[0].save(gif, "gif", save_all=True, append_images=images[1:], duration=durations, loop=0)

@@ -2,7 +2,8 @@
 
 from asyncio import TimerHandle
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from dataclasses import replace
+from functools import cache, lru_cache
 from os import environ
 from typing import Any, NamedTuple
 
@@ -21,16 +22,17 @@ from kmlab.seeding import STARTS
 from kmlab.trials import Trials, is_wrong, repeat
 from kmlab.widgets.live import Live, button, dropdown, later, slider
 
-DEGREES_A_PIXEL = 0.5
+DEGREES_A_PIXEL, TILT = 0.5, 30.0
+Reading = Callable[[ipywidgets.Widget], Any]  # a control's value, now or in a preview
 
 
 class Run(NamedTuple):
     fit: Fit  # traced
-    best: Fit  # the best known clustering with as many centres
+    best: Fit | None  # the best known clustering with as many centres, if it is a fair measure
     remark: str = ""
 
 
-def judge(fit: Fit, best: Fit) -> tuple[str, str]:
+def judge(fit: Fit, best: Fit | None) -> tuple[str, str]:
     """How a run ended, in a few words and in full."""
     lost = np.flatnonzero(np.isnan(fit.centers[:, 0]))
     if not fit.converged:
@@ -40,6 +42,8 @@ def judge(fit: Fit, best: Fit) -> tuple[str, str]:
                 "and the centres' shift can never be small."
             )
         return "Not converged", f"The run was stopped at pass {fit.n_iter:,}, and has not converged."
+    if best is None:
+        return "Converged", "The run has converged."
     known = f"The best known has SSE {min(best.sse, fit.sse):.5g}."
     if not is_wrong(fit, best):
         return "Converged: right", f"The run ends right. {known}"
@@ -48,12 +52,21 @@ def judge(fit: Fit, best: Fit) -> tuple[str, str]:
 
 
 class Player(Live):
-    """The pass slider and its buttons, under rows of `settings`. `solve()` is called when one changes."""
+    """The pass slider and its buttons, under rows of `settings`.
+
+    `solve(picture, read)` is called when a setting changes. `blank()` makes a picture for it to add to.
+    """
 
     def __init__(
-        self, picture: RunPicture, solve: Callable[[], Run], settings: Sequence[Sequence[ipywidgets.Widget]]
+        self,
+        blank: Callable[[], RunPicture],
+        solve: Callable[[Any, Reading], Run],
+        settings: Sequence[Sequence[ipywidgets.Widget]],
     ) -> None:
-        self._run, self._solve, self._solved = picture, solve, False
+        self._run = picture = blank()
+        self._spare, self._solve, self._solved = cache(blank), solve, False
+        self._tilt, self._held_at = TILT, (0.0, 0.0)
+        self.turn = slider("turn", -60, -180, 180, 10)
         self.fit: Fit = None  # type: ignore[assignment]
         self._next_beat: TimerHandle | None = None
         self.position = slider("pass", 0, 0, 1, 0.5)
@@ -65,8 +78,6 @@ class Player(Live):
             control.observe(self.forget, "value")
         transport = [self.position, back, self.play, forward]
         if solid := picture.stage.dims == 3:
-            self.turn = slider("turn", int(picture.plane.azim), -180, 180, 10)
-            self._tilt, self._held_at = picture.plane.elev, (0.0, 0.0)
             transport.insert(0, self.turn)
         super().__init__(self.compose, [*settings, transport])
         if solid:
@@ -83,7 +94,7 @@ class Player(Live):
         """Bring the run up to date with the settings. A new run is shown at its end."""
         if self._solved:
             return
-        fit, best, self._remark = self._solve()
+        fit, best, self._remark = self._solve(self._run, lambda control: control.value)
         self._solved = True
         if fit is not self.fit:
             verdict, self._ending = judge(fit, best)
@@ -93,20 +104,27 @@ class Player(Live):
 
     def compose(self) -> tuple[RunPicture, str]:
         self.solve()
-        if self._run.stage.dims == 3:
-            self._run.turn(self._tilt, self.turn.value)
+        self._run.turn(self._tilt, self.turn.value)
         self._index = round(2 * self.position.value)
         self._run.show_frame(self._index)
         ending = self._ending * (self.position.value == self.position.max)
         return self._run, " ".join(filter(None, [f"{self._run.film[self._index]}.", ending, self._remark]))
 
     def preview(self, control: ipywidgets.Widget, value: float) -> bytes | None:
-        if control is not self.position:
-            return None
-        self._run.show_frame(round(2 * value))
-        image = self._run.jpeg()
-        self._run.show_frame(self._index)
-        return image
+        def read(each: ipywidgets.Widget) -> Any:
+            return value if each is control else each.value
+
+        if control is self.position:
+            self._run.show_frame(round(2 * value))
+            image = self._run.jpeg()
+            self._run.show_frame(self._index)
+            return image
+        spare = self._spare()
+        fit, best, _ = self._solve(spare, read)
+        spare.load(fit, judge(fit, best)[0])
+        spare.turn(self._tilt, read(self.turn))
+        spare.show_frame(self._index if control is self.turn else len(spare.film) - 1)
+        return spare.jpeg()
 
     def output(self) -> tuple[dict[str, Any], dict[str, Any]]:
         data, metadata = super().output()
@@ -143,7 +161,8 @@ class Player(Live):
 
 
 def describe(fit: Fit) -> str:
-    return f"Sizes at the end: {', '.join(map(str, fit.sizes))}."
+    sizes = replace(fit, labels=fit.steps[-1].labels).sizes  # as pictured, even if the run was cut short
+    return f"Sizes at the end: {', '.join(map(str, sizes))}."
 
 
 def settings(k: int, seed: int, init: str) -> list[ipywidgets.Widget]:
@@ -160,16 +179,18 @@ def player(
 ) -> Player:
     """Sliders over `recipe(X, k, init=init, seed=seed)`, which must give a traced fit."""
     controls = clusters, luck, start = settings(k, seed, init)
-    best = lru_cache(lambda k: kmeans(X, k, progress=False))
+    stage, best = Stage(X), cache(lambda k: kmeans(X, k, progress=False))
 
-    def solve() -> Run:
+    def solve(_picture: RunPicture, read: Reading) -> Run:
         try:
-            fit = recipe(X, clusters.value, init=start.value, seed=luck.value)
+            fit = recipe(X, read(clusters), init=read(start), seed=read(luck))
         except tutorials.EmptyCluster as error:
             fit = error.fit
-        return Run(fit, best(clusters.value), remark(fit))
+        # A recipe that weighs rows or sets some aside has another aim than the plain SSE.
+        plain = np.isclose(np.square(stage.X - fit.centers[fit.labels]).sum(), fit.sse, rtol=1e-4, atol=0)
+        return Run(fit, best(len(fit.centers)) if plain else None, remark(fit))
 
-    view = Player(RunPicture(Stage(X)), solve, [controls])
+    view = Player(lambda: RunPicture(stage), solve, [controls])
     view.position.value = 0
     return view
 
@@ -178,26 +199,23 @@ def replay(X: ArrayLike, k: int, runs: int = 50, seed: int = 0, init: str = "box
     """Sliders over a batch of runs, any one of which can be picked and played."""
     controls = clusters, luck, start = settings(k, seed, init)
     count, run = slider("runs", runs, 10, 1000, 10), slider("show run", 0, 0, runs - 1)
-    picture = TrialsPicture(Stage(X))
+    count.observe(lambda _: setattr(run, "max", count.value - 1), "value")
+    stage = Stage(X)
 
-    @lru_cache(maxsize=1)
+    @lru_cache(maxsize=2)  # the batch on show, and the one in preview
     def batch(k: int, runs: int, init: str, seed: int) -> Trials:
         return repeat(X, k, runs=runs, init=init, seed=seed)
 
-    def current() -> Trials:
-        return batch(clusters.value, count.value, start.value, luck.value)
-
-    def solve() -> Run:
-        trials, run.max = current(), count.value - 1
-        picture.show_trials(trials, run.value)
-        return Run(
-            trials.replay(run.value), trials.best, f"This is run {run.value}. {describe_rate(trials)}."
-        )
+    def solve(picture: TrialsPicture, read: Reading) -> Run:
+        trials, shown = batch(read(clusters), read(count), read(start), read(luck)), read(run)
+        picture.show_trials(trials, shown)
+        return Run(trials.replay(shown), trials.best, f"This is run {shown}. {describe_rate(trials)}.")
 
     def next_wrong() -> None:
         with view.showing_errors():
-            wrong = current().wrong.nonzero()[0].tolist()
+            wrong = batch(clusters.value, count.value, start.value, luck.value).wrong.nonzero()[0].tolist()
             run.value = min(wrong, key=lambda other: (other <= run.value, other), default=run.value)
 
-    view = Player(picture, solve, [controls, [count, run, button("Next wrong run", next_wrong)]])
+    rows = [controls, [count, run, button("Next wrong run", next_wrong)]]
+    view = Player(lambda: TrialsPicture(stage), solve, rows)
     return view

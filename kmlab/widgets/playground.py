@@ -45,7 +45,8 @@ class Playground(Player):
             control.observe(lambda change, axis=axis: self._nudge(axis, change.new), "value")
         actions = {"Rescue with the search": self.rescue, "Reset": self.reset, "Save the picture": self.save}
         rows = [[self.dataset, self.k, self.seed], [self.selected, self.across, self.up]]
-        super().__init__(self._board, self._play_out, [*rows, [button(*each) for each in actions.items()]])
+        rows.append([button(*each) for each in actions.items()])
+        super().__init__(lambda: self._board, lambda *_: self._play_out(), rows)
         self.on_mouse(self._on_mouse)
 
     @property
@@ -104,6 +105,10 @@ class Playground(Player):
             path = next(path for n in count(1) if not (path := Path(f"playground-{n}.png")).exists())
             self.picture.savefig(path, dpi=200)
             self.say(f"Wrote {path.resolve()}")
+
+    def preview(self, control: Any, value: float) -> bytes | None:
+        """The other controls edit the board, which cannot be done on trial."""
+        return super().preview(control, value) if control is self.position else None
 
     def _edited(self) -> None:
         self.forget()
