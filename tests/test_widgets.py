@@ -2,6 +2,7 @@ import asyncio
 from functools import partial
 from itertools import count
 
+import ipywidgets
 import numpy as np
 import pytest
 from sklearn.cluster import AgglomerativeClustering
@@ -78,6 +79,13 @@ def test_an_error_is_shown_as_text_until_the_next_good_draw():
     assert view.screen.layout.display is None
     assert "ValueError" not in view.caption.value
     assert "&lt;i&gt;2" in view.caption.value
+
+
+def test_any_kind_of_control_redraws():
+    span, number = ipywidgets.IntRangeSlider(value=(1, 2)), ipywidgets.IntText(0)
+    view = widgets.Live(lambda: (Picture(1, 1), f"{span.value} {number.value}"), [[span, number]])
+    span.value, number.value = (1, 5), 7
+    assert view.text == "(1, 5) 7"
 
 
 def test_an_error_in_the_first_draw_fails_the_cell():

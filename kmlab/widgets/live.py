@@ -15,6 +15,7 @@ from kmlab.plots.style import Picture, in_jupyterlab
 REST = 0.015  # seconds after a redraw in which waiting events are read and merged into one
 IDLE = 0.1  # seconds without a redraw after which the kernel has time to spare
 QUICK = 0.25  # seconds: a slower picture is not drawn ahead, which would keep the controls waiting
+SLIDERS = ipywidgets.IntSlider, ipywidgets.FloatSlider
 SNUG = {"description_width": "initial"}
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 # A widget dies with its kernel, and JupyterLab then shows an error in place of the widget's own still. So
@@ -60,7 +61,7 @@ def _plain(text: str) -> str:
 
 def _holder(control: ipywidgets.Widget) -> ipywidgets.Widget:
     """A slider's End key goes no further than the range that it was first shown with. So show it anew."""
-    if not control.has_trait("max"):
+    if not isinstance(control, SLIDERS):
         return control
     holder, reach = ipywidgets.Box([control]), control.max
 
@@ -161,7 +162,7 @@ class Live(ipywidgets.VBox):
         if self._drawing:
             return
         control, heading, self._heading = change.owner, self._heading, None
-        if control.has_trait("step"):
+        if isinstance(control, SLIDERS):
             if self._foreseen and heading == (control, round(change.new, 9)):
                 self.screen.value, self._rested_at = self._foreseen, time.monotonic() + REST
             onward = round(change.new + (control.step if change.new > change.old else -control.step), 9)
