@@ -16,6 +16,7 @@ import nbformat
 from playwright.sync_api import expect
 
 import kmlab
+from kmlab.search.warm_up import warm_up
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from browser import handle, jupyterlab
@@ -182,6 +183,7 @@ def compare(lab, number):
 
 
 if __name__ == "__main__":
+    warm_up()
     with tempfile.TemporaryDirectory() as folder, jupyterlab(Path(folder)) as lab:
         print(
             json.dumps({name: ms for number in sys.argv[1:] or LESSONS for name, ms in compare(lab, number)})

@@ -6,6 +6,7 @@ import sys
 import nbformat
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 import kmlab
 from kmlab.batch.execute import execute
@@ -136,6 +137,7 @@ def test_the_mixture_is_a_remedy_at_every_seed_of_the_slider(shape):
     names = {}
     for cell in code_cells(nbformat.read(NOTEBOOKS[5], 4))[:4]:
         exec(cell.source, names)
-    for seed in range(100):
-        X, truth = shape(1.0, seed)
-        assert kmlab.shapes.agreement(truth, names["mixture"](X, 3)) >= 0.9
+    with threadpool_limits(1):  # on tiny matrices threads only get in each other's way
+        for seed in range(100):
+            X, truth = shape(1.0, seed)
+            assert kmlab.shapes.agreement(truth, names["mixture"](X, 3)) >= 0.9
