@@ -9,114 +9,103 @@ That is the box's ceiling. Boxes are halved until each ceiling is low enough.
 """
 
 import heapq
+from functools import partial
 from itertools import count
 
 import numpy as np
 
 from ..engine import Array
 from ..engine.compiling import inner, kernel
-from ..engine.threads import share
+from ..engine.threads import map_threads
 from .budget import Budget
+
+Priced = tuple[Array, Array, Array]  # the rows as d columns, their weights, and their prices
 
 LOW, HIGH = 0, 1
 PAD = 2.0**-40  # 8,000 roundings; a row's term takes fewer, each of at most its price plus the diagonal^2
 ZOOM = 1e-10  # the diagonal^2 may shrink this far before the terms are made afresh, with a smaller pad
 BATCH, STACK = 32, 64  # boxes opened between two looks for Ctrl-C; the most parts that each leaves open
+SPELL = 500  # work on one box, for each row: enough to repay the look at all rows with which it starts
 
 
-def ceiling(
-    columns: Array, weights: Array, prices: Array, enough: float, slack: float, work: float, budget: Budget
-) -> tuple[float, Array]:
+def ceiling(rows: Priced, enough: float, slack: float, work: float, budget: Budget) -> tuple[float, Array]:
     """A number, `enough` or more, that no centre's gain exceeds; and the places that forced it higher.
 
-    It is within `slack` of the least such number, unless that takes more than `work`.
+    It is as low as can be to within `slack`, or a tenth of its rise, unless that takes more than `work`.
     """
-    d, n = columns.shape
-    finest = slack / weights.sum()  # the ceiling of a box with this diagonal^2 is near enough to its gain
-    serial, peaks, stop = count(), [], budget.left - work
+    columns, weights, _ = rows
+    asked, serial, peaks, stop = enough, count(), [], budget.left - work
     heap = [(-np.inf, next(serial), np.array([columns.min(axis=1), columns.max(axis=1)]))]
     while heap and -heap[0][0] > enough and budget.left > stop:
-        boxes = np.array([heapq.heappop(heap)[2] for _ in range(min(BATCH, len(heap)))])
-        parts, tops = _open(columns, weights, prices, boxes, enough, finest, budget)
-        final = np.square(parts[:, HIGH] - parts[:, LOW]).sum(axis=1) <= finest
-        enough = tops[final].max(initial=enough)
-        peaks.extend(parts[final, LOW])
-        for top, part in zip(tops[~final].tolist(), parts[~final], strict=True):
-            heapq.heappush(heap, (-top, next(serial), part))
-    highest = max(enough, -heap[0][0]) if heap else enough
-    return highest * (1 + n * PAD), np.reshape(peaks, (-1, d))
-
-
-def _open(
-    columns: Array, weights: Array, prices: Array, boxes: Array, enough: float, finest: float, budget: Budget
-) -> tuple[Array, Array]:
-    """The parts of the boxes that are still too high after a spell of halving, and their ceilings."""
-    (d, n), size = columns.shape, len(boxes)
-    parts, tops = np.empty((size, STACK, 2, d)), np.full((size, STACK), -np.inf)
-    parts[:, 0] = boxes
-    spell = 500.0 * (n + 1000)  # long enough to repay the look at all rows with which it starts
-
-    def halve(first: int, last: int) -> float:
-        room = np.empty((STACK, n)), np.empty((d, n)), np.empty(n)
-        spells = zip(parts[first:last], tops[first:last], strict=True)
-        return sum(_halve(columns, weights, prices, enough, finest, spell, *box, *room) for box in spells)
-
-    budget.spend(sum(share(halve, size, 10 * size * spell)))
-    return parts[tops > enough], tops[tops > enough]
+        highest = [heapq.heappop(heap)[2] for _ in range(min(BATCH, len(heap)))]
+        spells = map_threads(partial(_halve, rows, enough, max(slack, (enough - asked) / 10)), highest)
+        peaks += [peak for _, _, raised, peak, _ in spells if raised > enough]
+        for boxes, tops, raised, _, cost in spells:
+            budget.spend(cost)
+            enough = max(enough, raised)
+            for top, box in zip(tops.tolist(), boxes.copy(), strict=True):
+                heapq.heappush(heap, (-top, next(serial), box))
+    most = max(enough, -heap[0][0]) if heap else enough  # if the work ran out, an open box decides
+    return most * (1 + len(weights) * PAD), np.reshape(peaks, (-1, len(columns)))
 
 
 @kernel
-def _halve(
-    columns: Array,
-    weights: Array,
-    prices: Array,
-    enough: float,
-    finest: float,
-    spell: float,
-    boxes: Array,
-    tops: Array,
-    terms: Array,
-    X: Array,
-    w: Array,
-) -> int:
-    """Halve boxes[0] depth first. `boxes`, their ceilings and their rows' terms are one stack."""
+def _halve(rows: Priced, enough: float, slack: float, box: Array) -> tuple[Array, Array, float, Array, int]:
+    """Halve the box depth first, for a while.
+
+    Returns the parts left open and their ceilings; `enough` and the last place that raised it; and the work.
+    """
+    columns, weights, prices = rows
     d, n = columns.shape
-    diagonal = _widest(boxes[0])[1]
-    finest = max(finest, ZOOM * diagonal)
+    X, w, peak = np.empty((d, n)), np.empty(n), np.empty((2, d))
+    boxes, tops, terms = np.empty((STACK, 2, d)), np.empty(STACK), np.empty((STACK, n))
+    _copy(box, boxes[0])
+    diagonal = _widest(box)[1]
     m = 0
     for i in range(n):  # keep the rows that a centre in the box could collect from
         term, apart = prices[i] + PAD * (abs(prices[i]) + diagonal), 0.0
         reach = term
         for j in range(d):
             X[j, m] = columns[j, i]
-            above, below = X[j, m] - boxes[0, LOW, j], boxes[0, HIGH, j] - X[j, m]
+            above, below = X[j, m] - box[LOW, j], box[HIGH, j] - X[j, m]
             term += above * below
             apart += min(above, below, 0.0) ** 2
         terms[0, m], w[m] = term, weights[i]
         m += apart < reach
-    at, work = 0, 5000 + 2 * n * d
-    tops[0] = _halves(w, m, terms[0], X[0], 0.0, 0.0, 0.0)[0]
-    while 0 <= at < STACK - 1 and work < spell:
-        j, diagonal = _widest(boxes[at])
-        if diagonal <= finest:
+    w, at, work = w[:m], 0, 20_000 + 2 * n * d
+    finest = 2 * slack / w.sum()  # a box with this diagonal^2 has a ceiling within slack / 2 of its gain
+    tops[0] = _halves(w, terms[0], X[0], 0.0, 0.0, 0.0)[0]
+    while 0 <= at < STACK - 1 and work < SPELL * (n + 1000):
+        j, size = _widest(boxes[at])
+        if size < ZOOM * diagonal:
             break
+        if size <= finest:
+            if tops[at] > enough:
+                enough = tops[at] + slack / 2  # the room spares many tiny boxes around this peak
+                _copy(boxes[at], peak)
+            at -= 1
+            continue
         low, high = boxes[at, LOW, j], boxes[at, HIGH, j]
         middle = (low + high) / 2
-        lower, upper = _halves(w, m, terms[at], X[j], low, middle, high)
+        lower, upper = _halves(w, terms[at], X[j], low, middle, high)
         worse, better = (lower, HIGH, low, high - middle), (upper, LOW, high, low - middle)
         if worse[0] > better[0]:
             worse, better = better, worse
-        parent, tops[at] = at, -np.inf
+        parent = at
         at += (worse[0] > enough) + (better[0] > enough) - 1
         for child in range(at, parent - 1, -1):  # the parent is overwritten last
             tops[child], face, opposite, move = better if child == at else worse
-            for axis in range(d):
-                boxes[child, LOW, axis] = boxes[parent, LOW, axis]
-                boxes[child, HIGH, axis] = boxes[parent, HIGH, axis]
+            _copy(boxes[parent], boxes[child])
             boxes[child, face, j] = middle
             _update(terms[child], m, terms[parent], X[j], opposite, move)
         work += 50 + m // 2
-    return work
+    return boxes[: at + 1], tops[: at + 1], enough, peak[LOW], work
+
+
+@inner
+def _copy(box: Array, to: Array) -> None:
+    for j in range(box.shape[1]):
+        to[LOW, j], to[HIGH, j] = box[LOW, j], box[HIGH, j]
 
 
 @inner
@@ -138,12 +127,10 @@ def _moved(term: float, x: float, opposite: float, move: float) -> float:
 
 
 @inner(fastmath={"contract", "reassoc"})
-def _halves(
-    w: Array, m: int, terms: Array, x: Array, low: float, middle: float, high: float
-) -> tuple[float, float]:
+def _halves(w: Array, terms: Array, x: Array, low: float, middle: float, high: float) -> tuple[float, float]:
     """The ceilings of the box's lower and upper half."""
     lower = upper = 0.0
-    for i in range(m):
+    for i in range(len(w)):
         lower += w[i] * max(_moved(terms[i], x[i], low, high - middle), 0.0)
         upper += w[i] * max(_moved(terms[i], x[i], high, low - middle), 0.0)
     return lower, upper

@@ -9,21 +9,14 @@ import numpy as np
 from ..engine import Array
 from ..engine.compiling import index, inner, inner_sum, kernel
 
+Arrays = tuple[Array, ...]
+
 
 @kernel
-def climb(
-    columns: Array,
-    weights: Array,
-    prices: Array,
-    widths: Array,
-    edges: Array,
-    steps: int,
-    centers: Array,
-    gains: Array,
-    room: Array,
-) -> int:
+def climb(discs: Arrays, steps: int, centers: Array, gains: Array) -> int:
     """Mean shift: move each centre to the mean of the rows that it collects from. Returns the work."""
-    work = 0
+    columns, weights, prices, widths, edges = discs
+    room, work = np.empty(len(prices)), 0
     for c in range(len(centers)):
         center, gains[c] = centers[c], 0.0
         for step in range(steps + 1):
@@ -40,18 +33,10 @@ def climb(
 
 
 @kernel
-def pair_up(
-    columns: Array,
-    reach: Array,
-    edges: Array,
-    centers: Array,
-    room: Array,
-    ends: Array,
-    rows: Array,
-    apart: Array,
-) -> None:
+def pair_up(columns: Array, reach: Array, edges: Array, centers: Array, pairs: Arrays) -> None:
     """List the rows within reach of each centre, with their squared distances, as far as there is space."""
-    at = 0
+    ends, rows, apart = pairs
+    room, at = np.empty(len(reach)), 0
     for c in range(len(centers)):
         first, last = _distances(columns, edges, centers[c], room)
         for i in range(index(first), index(last)):
@@ -62,24 +47,14 @@ def pair_up(
 
 
 @kernel
-def shortfall(
-    moves: Array,
-    masses: Array,
-    ends: Array,
-    rows: Array,
-    parts: Array,
-    before: Array,
-    k: float,
-    pull: float,
-    stay: float,
-    shares: Array,
-    slope: Array,
-) -> float:
+def shortfall(pool: Arrays, rules: tuple[float, ...], shares: Array, moves: Array, slope: Array) -> float:
     """Minus the smoothed bound once the prices have made `moves`, in widths. Fills `shares` and `slope`.
 
     In place of k times the top gain, k is shared out among the centres. A centre's share is what it was
     `before`, plus `pull` times its gain, less a level that is the same for all.
     """
+    masses, ends, rows, parts, before = pool
+    k, pull, stay = rules
     value = 0.0
     for i in range(len(moves)):
         value += masses[i] * moves[i] * (stay * moves[i] / 2 - 1)

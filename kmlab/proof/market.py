@@ -4,6 +4,9 @@ It is an augmented Lagrangian method for the linear relaxation of k-means. The c
 up to k, are its multipliers: a clustering in which a centre can be partly open.
 """
 
+from functools import partial
+from typing import NamedTuple
+
 import numpy as np
 
 from ..engine import Array
@@ -21,8 +24,16 @@ FIRST_BLUR, COOLING, CALM = 0.6, 0.6, 0.03
 PULL = 15.0  # the share that a centre wins by standing one blur above the rest
 STAY, STRIDE = 0.06, 1.5  # the pool is only right near today's prices: a spring, and a limit in widths
 CALLS, CLIMB = 35, 8  # steps of L-BFGS and of mean shift in a round; more rounds beat longer ones
-SCOUTS = 3  # fresh starts in a round, for each centre and for a few more
+SCOUTS = 3  # fresh starts in a round, for each centre; more in many columns, where a missed peak is dear
 IDLE = 3  # rounds without a share, after which a centre climbs to its peak or leaves
+
+
+class Offer(NamedTuple):
+    """The bound that these prices give, if no centre collects more than the ceiling."""
+
+    bound: float
+    prices: Array
+    ceiling: float
 
 
 class Market:
@@ -47,6 +58,9 @@ class Market:
     @property
     def widths(self) -> Array:
         return self.blur * self.level / self.crowds
+
+    def offer(self, prices: Array, ceiling: float) -> Offer:
+        return Offer(self.weights @ prices - self.k * ceiling, prices, ceiling)
 
     def survey(self, hints: Array) -> tuple[float, float]:
         """Climb to the peaks of the gain, and add them to the pool.
@@ -76,10 +90,7 @@ class Market:
         ends, rows, apart = self._pairs(self.prices + widths * (0.5 + STRIDE))
         parts = 0.5 + (self.prices[rows] - apart) / widths[rows]
         rules = float(self.k), PULL / (self.blur * self.level), STAY
-
-        def shortfall(moves: Array, slope: Array) -> float:
-            return kernels.shortfall(moves, masses, ends, rows, parts, before, *rules, self.shares, slope)
-
+        shortfall = partial(kernels.shortfall, (masses, ends, rows, parts, before), rules, self.shares)
         moves = descend(shortfall, masses, CALLS)
         slope = np.empty(len(moves))
         shortfall(moves, slope)
@@ -89,11 +100,14 @@ class Market:
         self.budget.spend(1e6 + CALLS * (2 * len(rows) + 15 * len(moves)))
 
     def _scouts(self) -> Array:
-        """Places between rows and their centres, as many in a small cluster as in a large."""
+        """Places between rows and centres near their discs, as many in a small cluster as in a large."""
         odds = self.weights / self.crowds
-        rows = self.X[self.rng.choice(len(odds), SCOUTS * (self.k + 7), p=odds / odds.sum())]
-        used = self.centers[self.shares > 0]
-        return rows + self.rng.random((len(rows), 1)) * (used[nearest_labels(rows, used)] - rows)
+        drawn = self.rng.choice(
+            len(odds), SCOUTS * (self.k + len(self.columns) ** 2 + 3), p=odds / odds.sum()
+        )
+        rows, used = self.X[drawn], self.centers[self.shares > 0]
+        around = self.rng.normal(rows, np.sqrt(2 * self.prices[drawn] / rows.shape[1])[:, None])
+        return rows + self.rng.random((len(rows), 1)) * (used[nearest_labels(around, used)] - rows)
 
     def _admit(self, peaks: Array) -> None:
         """Let the idle centres go and the peaks in. Centres too close to differ in gain become one."""
@@ -112,12 +126,10 @@ class Market:
 
     def _climb(self, starts: Array, widths: Array, steps: int) -> tuple[Array, Array]:
         centers, gains = starts.copy(), np.empty(len(starts))
-        rows = self.columns, self.weights, self.prices, widths, self._edges(self.prices + widths / 2)
-
-        def climb(a: int, b: int) -> int:
-            return kernels.climb(*rows, steps, centers[a:b], gains[a:b], np.empty(len(widths)))
-
-        self.budget.spend(sum(share(climb, len(starts), 5 * len(starts) * (steps + 1) * self.X.size)))
+        discs = self.columns, self.weights, self.prices, widths, self._edges(self.prices + widths / 2)
+        most = 5 * len(starts) * (steps + 1) * self.X.size
+        works = share(lambda a, b: kernels.climb(discs, steps, centers[a:b], gains[a:b]), len(gains), most)
+        self.budget.spend(sum(works))
         return centers, gains
 
     def _pairs(self, reach: Array) -> tuple[Array, Array, Array]:
@@ -126,7 +138,7 @@ class Market:
         space = 3 * len(self.centers) * len(reach) // self.k
         while True:
             rows, apart = np.empty(space + 1, np.uint32), np.empty(space + 1)
-            kernels.pair_up(self.columns, reach, edges, self.centers, np.empty(len(reach)), ends, rows, apart)
+            kernels.pair_up(self.columns, reach, edges, self.centers, (ends, rows, apart))
             if ends[-1] <= space:
                 return ends, rows[: ends[-1]], apart[: ends[-1]]
             space = ends[-1]

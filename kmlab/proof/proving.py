@@ -25,6 +25,7 @@ QUICK_WORK = 1.5e8
 FEWEST_AXES = 4  # this many are always quick to check
 GROWTH = 3  # two more axes make the work at least this many times as much
 NEGLIGIBLE = 1e-100  # of the largest weight or square. Products of smaller ones could underflow
+VAST = 1e280  # prices above it or below its inverse could lose digits
 
 
 def prove(
@@ -49,8 +50,7 @@ def prove(
     points = as_points(X, weights)
     if problem := _too_large(points, whole_number(k, "k", 1), LIMITS):
         raise ValueError(problem)
-    fit = kmeans(X, k, weights=weights, seed=seed)
-    fit = _exact(points, fit)
+    fit = _exact(points, kmeans(X, k, weights=weights, seed=seed))
     budget = Budget(effort * max(WORK, WORK_A_ROW * len(points.X)))
     proof, centers = _bound(points, fit, float(gap), seeding.generator(seed), budget)
     if centers is None:
@@ -94,11 +94,11 @@ def _bound(
     weights = points.weights if len(points.weights) else np.ones(len(points.X))
     counted = weights > NEGLIGIBLE * weights.max()  # the others are priced at 0, and so left out
     X, weights, prices = points.X[counted].astype(float), weights[counted], np.zeros(len(weights))
-    # Powers of two change no digit.
     origin = X[0] + np.average(X - X[0], axis=0, weights=weights / weights.max())
+    # The rows and weights are scaled to about 1, by powers of two, which change no digit.
     length, mass = math.frexp(np.abs(X - origin).max())[1], math.frexp(weights.max())[1]
     sse = math.ldexp(fit.sse, -2 * length - mass)
-    if not (sse > NEGLIGIBLE and length > -450 and 1e-280 < fit.sse < 1e280):
+    if not (sse > NEGLIGIBLE and max(1, weights.sum()) / VAST < fit.sse < VAST * min(1, weights.min())):
         return Proof(fit, 0.0, prices, gap), None
     rows, weights, start = np.ldexp(X - origin, -length), np.ldexp(weights, -mass), fit.centers - origin
     lower, found, centers = _axis_by_axis(rows, weights, np.ldexp(start, -length), sse, gap, rng, budget)
@@ -129,11 +129,11 @@ def _axis_by_axis(
             fit = refit(rows, masses, start @ lens, rng, budget)
             lost = sse - axes.bound(rest, ceiling) - fit.sse  # by leaving axes out
             allowed = max(gap * sse - lost, lost / 10)
-        closed = close_gap(rows, masses, fit, allowed, rng, budget)
-        found, last_cost = rest + closed.prices[same], before - budget.left
-        if (bound := axes.bound(found, ceiling + closed.ceiling)) > lower:
+        fit, offer = close_gap(rows, masses, fit, allowed, rng, budget)
+        found, last_cost = rest + offer.prices[same], before - budget.left
+        if (bound := axes.bound(found, ceiling + offer.ceiling)) > lower:
             lower, prices = bound, found
-        if whole and closed.fit.sse < sse * (1 - ROUNDING):
-            centers = closed.fit.centers @ lens.T
-            better = centers[by_size(centers, np.bincount(closed.fit.labels, masses))]
+        if whole and fit.sse < sse * (1 - ROUNDING):
+            centers = fit.centers @ lens.T
+            better = centers[by_size(centers, np.bincount(fit.labels, masses))]
     return (lower, prices, better) if lower > 0 else (0.0, np.zeros(len(X)), better)

@@ -43,7 +43,7 @@ class Proof:
         if self.lower == 0:
             return "Nothing was proved within the work allowed. This clustering may still be the best."
         if self.weak:
-            return f"The proof is weak: it shows only that {claim}. This one may still be the best."
+            return f"The proof is weak: it shows only that {claim}. That need not mean a poor fit."
         return f"Proved: {claim}."
 
     def __repr__(self) -> str:
