@@ -38,6 +38,10 @@ experiments:
     description: The segments of a small table of shoppers.
     notebook: notebooks/07_your_data.ipynb
 
+  proof:
+    description: How near to the best tutorial 1's clustering is proved to be.
+    notebook: notebooks/08_proof.ipynb
+
   pictures:
     description: A photograph in eight colours, and handwritten digits in ten clusters.
     notebook: notebooks/09_pictures.ipynb

@@ -2,7 +2,7 @@
 
 `interact` is given the same solver and the same caches, and draws a new figure as the inline backend does.
 Chromium's own trace gives both ends: the keydown event, and the frame that draws the new image.
-The last line printed is JSON. Usage: python benchmarks/sliders.py [01 02 03 04 05 06 09]
+The last line printed is JSON. Usage: python benchmarks/sliders.py [01 02 03 04 05 06 08 09]
 """
 
 import json
@@ -106,6 +106,15 @@ def _(severity, seed):
 """
 REMEDIES = {"rings": "linkage", "stretched": "mixture", "unequal_spread": "mixture"}
 REMEDIES |= {"unequal_units": "scaled", "outliers": "trimmed"}
+PROOF = """
+solve = lru_cache(lambda k: kmlab.prove(X, k, seed=seed))
+
+@interact(k=IntSlider(k, 1, 12))
+def _(k):
+    picture = kmlab.plots.proof.PricePicture(points.Stage(X))
+    picture.show_prices(solve(k).prices, solve(k).fit.centers)
+    show(picture)
+"""
 PHOTO = """
 @interact(k=IntSlider(k, 1, 32))
 def _(k):
@@ -121,6 +130,7 @@ LESSONS = {
     "04": ([REPLAY], ["k", "runs", "show run"]),
     "05": ([PLAYGROUND], ["left-right", "centre", "k", "seed"]),
     "06": ([WEAKNESS.format(*pair) for pair in REMEDIES.items()], ["severity"]),
+    "08": ([PROOF], ["k"]),
     "09": ([PHOTO], ["k"]),
 }
 

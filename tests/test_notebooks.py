@@ -35,7 +35,7 @@ def notebook(request):
 
 
 def test_the_notebooks_are_found():
-    assert {"01", "02", "03", "04", "05", "06", "07", "09", "10"} <= {path.name[:2] for path in NOTEBOOKS}
+    assert {f"{number:02}" for number in range(1, 11)} <= {path.name[:2] for path in NOTEBOOKS}
 
 
 def test_every_cell_was_run_in_order_and_none_escapes_nbval(notebook):
@@ -84,7 +84,15 @@ def test_nbval_fails_when_a_number_changes(tmp_path):
 
 @pytest.mark.parametrize(
     ("number", "columns", "result"),
-    [(1, 5, "best_sse"), (2, 2, "sse"), (3, 3, "sse"), (4, 4, None), (5, 2, "rescued_sse"), (6, 1, None)],
+    [
+        (1, 5, "best_sse"),
+        (2, 2, "sse"),
+        (3, 3, "sse"),
+        (4, 4, None),
+        (5, 2, "rescued_sse"),
+        (6, 1, None),
+        (8, 2, "sse"),
+    ],
 )
 def test_it_runs_on_other_points_with_other_parameters(tmp_path, number, columns, result):
     groups = np.random.default_rng(0).normal(size=(20, 2, columns)) + np.array([[0], [30]])
