@@ -1,6 +1,7 @@
 """The files that a clustering or an assignment leaves: a page to read, the labelled table and the model."""
 
 import os
+import re
 from pathlib import Path
 
 from .pages.files import write_results
@@ -11,7 +12,7 @@ from .segments.model import FILE_NAME
 from .tables import Table, explain, labelled_file
 
 Folder = str | os.PathLike[str] | None
-LONGEST_EXAMPLE = 40  # characters; a longer cell is a remark, not the name of a row
+ROW_NAME = r"\D{1,40}"  # a longer cell is a remark, and one with digits a code
 
 
 def write_report(result: Clustering, out: Folder = None, force: bool = False) -> list[Path]:
@@ -64,9 +65,8 @@ def _examples(result: Clustering) -> dict[int, str]:
     rows = explain.typical_rows(result)
     clusters = rows.iloc[:, 0]
     for name, cells in rows.iloc[:, 1:].items():
-        if name in result.left_out and result.table.columns[name].kind == "text":
-            lengths = cells.str.len()
-            if cells.is_unique and lengths.min() > 0 and lengths.max() <= LONGEST_EXAMPLE:
+        if name in result.left_out and result.table.columns[name].kind in ("text", "id"):
+            if cells.is_unique and all(re.fullmatch(ROW_NAME, cell) for cell in cells):
                 return {j: ", ".join(cells[clusters == j]) for j in range(result.k)}
     return {}
 

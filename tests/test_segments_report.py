@@ -102,6 +102,28 @@ def test_every_claim_is_true_of_the_written_table(tmp_path_factory, seed, k, tri
     assert_true_of(page, pd.read_csv(folder / "table_clustered.csv"))
 
 
+REAL = {  # how pandas must read each written table
+    "AirQualityUCI.csv": {"na_values": [-200]},
+    "SSDSE-C-2025.csv": {"encoding": "cp932", "skiprows": [1]},
+    "EastWestAirlines.xlsx": {"engine": "openpyxl"},
+    "car_data_gbk.csv": {"encoding": "gbk"},
+    "seeds_dataset.txt": {"sep": "\t"},
+    **{name: {"sep": ";"} for name in ("marketing_campaign.csv", "winequality-red.csv")},
+    **{name: {} for name in ("Country-data.csv", "Mall_Customers.csv", "bfi.csv")},
+    **{
+        name: {}
+        for name in ("credit_cards.csv", "ecoli.arff", "kmeans_data.mat", "penguins.csv", "penguins.parquet")
+    },
+}
+
+
+@pytest.mark.parametrize("name", REAL)
+def test_every_claim_is_true_of_real_tables(reference_data, tmp_path, name):
+    page = report_of(kmlab.cluster(reference_data / "tables" / name), tmp_path)
+    (written,) = tmp_path.glob("*_clustered.*")
+    assert_true_of(page, (pd.read_excel if written.suffix == ".xlsx" else pd.read_csv)(written, **REAL[name]))
+
+
 def test_the_response_rates_are_on_the_first_screen(reference_data, tmp_path):
     page = report_of(kmlab.cluster(reference_data / "tables" / "marketing_campaign.csv", 4), tmp_path)
     assert "The rate of Response runs from" in page.header.text
@@ -112,6 +134,9 @@ def test_only_the_top_of_a_column_is_called_high(reference_data, tmp_path):
     result = kmlab.cluster(reference_data / "tables" / "Country-data.csv", 3, "life_expec,total_fer")
     page, rows = report_of(result, tmp_path), pd.read_csv(tmp_path / "Country-data_clustered.csv")
     assert_true_of(page, rows)
+    for j, examples in enumerate(page.select(".segments .quiet")):
+        assert rows.set_index("country").cluster[examples.text[13:-1].split(", ")].tolist() == [j] * 3
+    assert page.header.text.count("For example") == 3
     for j, name in enumerate(result.names):
         for column in re.findall(r"[Hh]igh (\w+)", name):
             assert rows.groupby("cluster")[column].median().idxmax() == j
@@ -171,7 +196,7 @@ def test_figures_tell_long_names_apart_and_have_alt_text(draw):
     picture = draw(kmlab.cluster(blobs(d=2).set_axis(names, axis=1), 3))
     texts = " ".join(text.get_text() for text in picture.findobj(lambda artist: hasattr(artist, "get_text")))
     for shown in (texts, picture.alt):
-        assert "…price…" in shown and "…speed…" in shown
+        assert "price" in shown and "speed" in shown and "satisfied" not in shown
 
 
 def test_the_rows_on_show_are_the_right_ones_and_unaltered():

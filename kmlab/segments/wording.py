@@ -75,7 +75,8 @@ def _telling_part(name: str, family: list[str]) -> str:
         first = len(_whole_words(commonprefix(family)))  # noqa: RUF071
         last = len(name) - len(_whole_words(commonprefix([n[::-1] for n in family])))  # noqa: RUF071
         if core := name[first:last].strip():
-            name = f"{'…' * (first > 0)}{core}{'…' * (last < len(name))}"
+            stands_alone = sum(map(str.isalpha, core)) > 2
+            name = core if stands_alone else f"{'…' * (first > 0)}{core}{'…' * (last < len(name))}"
     return name if len(name) <= SHORT else f"{name[: SHORT - 12]}…{name[-11:]}"
 
 
