@@ -65,9 +65,9 @@ def _examples(result: Clustering) -> dict[int, str]:
     rows = explain.typical_rows(result)
     clusters = rows.iloc[:, 0]
     for name, cells in rows.iloc[:, 1:].items():
-        if name in result.left_out and result.table.columns[name].kind in ("text", "id"):
-            if cells.is_unique and all(re.fullmatch(ROW_NAME, cell) for cell in cells):
-                return {j: ", ".join(cells[clusters == j]) for j in range(result.k)}
+        words = name in result.left_out and result.table.columns[name].kind in ("text", "id")
+        if words and cells.is_unique and all(re.fullmatch(ROW_NAME, cell) for cell in cells):
+            return {j: ", ".join(cells[clusters == j]) for j in range(result.k)}
     return {}
 
 

@@ -44,7 +44,7 @@ def test_natural_groups_are_clear():
     result = kmlab.cluster(blobs())
     assert result.clear and adjusted_rand_score(GROUPS, result.labels) == 1
     assert "They are natural" in repr(result)
-    assert "most naturally into 3 groups" in repr(result.with_k(5))
+    assert "The most natural division has 3" in repr(result.with_k(5))
 
 
 @pytest.mark.parametrize("kind", ["random", "standard_normal"])

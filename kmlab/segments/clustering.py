@@ -192,7 +192,7 @@ class Clustering:
         else:
             meaning = "Some of their borders follow no natural gap."
         if natural not in (1, self.k):
-            meaning += f" The rows fall most naturally into {natural} groups."
+            meaning += f" The most natural division has {natural}."
         return f"The {self.k} segments are {self.choice.verdict(self.k).words}. {meaning}"
 
     @property
