@@ -20,7 +20,8 @@ from .scaling import fit_features
 Names = str | Sequence[str] | None
 ROUGH_K = 8  # centres that are enough to tell stray rows from the bulk
 STRAY = 3  # times the usual distance from a centre, which no row of a shapeless cloud reaches
-SHUFFLED_ROWS, RELATED = 3000, 0.8  # related columns leave less than this share of the error of shuffled ones
+RELATED = 0.8  # related columns leave less than this share of the error of shuffled ones
+SAMPLE = 5000  # rows, for both of those rough fits
 
 
 @dataclass(frozen=True)
@@ -57,9 +58,11 @@ class Prepared:
         """The evidence for each k, in which rows that will be set aside do not pass for groups."""
         points = self.points
         if self.trim:
-            rough = self.fit(points, min(ROUGH_K, len(np.unique(points[:1000], axis=0)) // 10 + 1))
-            distances, kept = nearest_centers(points, rough.centers)[1], rough.labels >= 0
-            points = points[kept | (distances < STRAY * np.sqrt(rough.sse / kept.sum()))]
+            some = self._some_points()
+            rough = self.fit(some, min(ROUGH_K, len(np.unique(some, axis=0)) // 10 + 1))
+            distances = nearest_centers(points, rough.centers)[1]
+            usual = np.sqrt(rough.sse / rough.sizes.sum())
+            points = points[distances <= max(STRAY * usual, np.quantile(distances, 1 - self.trim))]
         choice = choose_k(points, seed=self.seed)
         if choice.k > 1 and any(feature.levels for feature in self.features) and self._unrelated(choice.k):
             one = kmeans(points, 1)
@@ -68,13 +71,15 @@ class Prepared:
 
     def _unrelated(self, k: int) -> bool:
         """Whether shuffling each column changes little. A category's levels lie apart in any table at all."""
-        rng = np.random.default_rng(0)
-        some = self.points[rng.permutation(len(self.points))[:SHUFFLED_ROWS]]
+        some, rng = self._some_points(), np.random.default_rng(0)
         blocks = np.hsplit(some, np.cumsum([feature.width for feature in self.features])[:-1])
         shuffled = np.hstack([rng.permutation(block) for block in blocks])
         k = min(k, *(len(np.unique(rows, axis=0)) for rows in (some, shuffled)))
         real, chance = (kmeans(rows, k, seed=self.seed).sse for rows in (some, shuffled))
         return len(blocks) > 1 and real >= RELATED * chance - 1e-9
+
+    def _some_points(self) -> np.ndarray:
+        return self.points[np.random.default_rng(0).permutation(len(self.points))[:SAMPLE]]
 
 
 def prepare(table: Table, columns: Names, exclude: Names, scale: str, trim: float, seed: int) -> Prepared:
