@@ -8,6 +8,7 @@ from contextlib import closing
 from unittest.mock import Mock
 
 import papermill
+import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -51,6 +52,12 @@ WAYS = {
 }
 
 
+@pytest.fixture
+def notices_reads(tmp_path_factory):
+    """Whether this disk keeps access times. If not, any change in the lab repeats every run."""
+    return workspace.Workspace(str(tmp_path_factory.mktemp("probe")), {}).notices_reads
+
+
 def link_folder(link, target):
     if os.name == "nt":
         subprocess.run(["cmd", "/c", "mklink", "/J", link, target], check=False, capture_output=True)
@@ -64,7 +71,7 @@ def write(files):
         path.write_text(text, encoding="utf-8")
 
 
-def test_every_way_to_a_file_gives_what_papermill_gives_before_and_after_a_change(tmp_path, monkeypatch):
+def test_every_way_to_a_file_agrees_with_papermill_as_it_changes(tmp_path, monkeypatch, notices_reads):
     home, far = tmp_path / "project/lab", tmp_path / "far"
     here, data = home / "notebooks", home / "data"
     monkeypatch.setenv("PYTHONPATH", str(far / "path"), prepend=os.pathsep)
@@ -87,8 +94,8 @@ def test_every_way_to_a_file_gives_what_papermill_gives_before_and_after_a_chang
     helper = "import os\nread = lambda: open('read.txt').read()\nask = lambda: os.path.exists('cfg.txt')"
     write({here / "helper.py": helper})
     ways = {name: code.replace("'{far}/", f"'{far.as_posix()}/") for name, code in WAYS.items()}
-    if not (data / "linked").exists():  # the disk has no links
-        del ways["linked_folder"]
+    if not (data / "linked").exists():  # the disk has no links to folders
+        del ways["linked_folder"], ways["above"], ways["hidden"]
     cells = {name: f"{code}\nkmlab.record({name}=value)" for name, code in ways.items()}
     experiments = {name: {"notebook": f"notebooks/{name}.ipynb"} for name in [*ways, "reads_nothing"]}
     experiments["folder_parameter"]["parameters"] = {"name": str(far)}
@@ -100,7 +107,8 @@ def test_every_way_to_a_file_gives_what_papermill_gives_before_and_after_a_chang
     options = {"kernel_name": "python3", "language": "python", "cwd": here}
 
     def compared():
-        summary = run_batch(home / "experiments.yaml", home / "runs", jobs=11)
+        # With this many at a time, the fork server does not load the plots first.
+        summary = run_batch(home / "experiments.yaml", home / "runs", jobs=11 if psutil.LINUX else 2)
         plain = papermill.execute_notebook(everything, None, {"name": str(far)}, **options)
         records = [out.data[MIME] for cell in plain.cells for out in cell.outputs if "data" in out]
         expected = {name: value for record in records for name, value in record["results"].items()}
@@ -114,14 +122,14 @@ def test_every_way_to_a_file_gives_what_papermill_gives_before_and_after_a_chang
     (far / "flag").touch()
     second, summary = compared()
     assert [name for name in ways if first[name] == second[name]] == ["helper_asks"]
-    assert summary.reused == 2  # so each of the others was noticed by itself
+    assert summary.reused == (2 if notices_reads else 0)  # so each of the others was noticed by itself
     write({here / "cfg.txt": "", here / "parts/2.csv": "new"})
     run_batch(home / "experiments.yaml", home / "runs", only=["helper_asks", "glob"])
     rows = {row["experiment"]: row for row in results(home / "runs")}
     assert (rows["helper_asks"]["helper_asks"], rows["glob"]["glob"]) == ("true", '["bb", "new"]')
 
 
-def test_what_changes_no_result_repeats_no_run(tmp_path, tmp_path_factory):
+def test_what_changes_no_result_repeats_no_run(tmp_path, notices_reads):
     code = "import tempfile\nwith tempfile.TemporaryDirectory() as d: open(d + '/x', 'w').close()"
     path = write_lab(tmp_path, "open('../a.txt').read()", code, settings="grid: {k: [1]}")
     write({tmp_path / "a.txt": "a", tmp_path / "notes.md": "a"})
@@ -129,7 +137,7 @@ def test_what_changes_no_result_repeats_no_run(tmp_path, tmp_path_factory):
     (tmp_path / "a.txt").touch()
     write_notebook(tmp_path / "notebooks/Untitled.ipynb")
     write({tmp_path / ".git/index": "", tmp_path / "env/pyvenv.cfg": "", tmp_path / "~$open.xlsx": ""})
-    if workspace.Workspace(str(tmp_path_factory.mktemp("probe")), {}).notices_reads:
+    if notices_reads:
         write({tmp_path / "notes.md": "edited"})
     path.write_text(path.read_text().replace("[1]", "[1, 2]"))
     assert run_batch(path, tmp_path / "runs") == (1, 1, 0)

@@ -73,7 +73,7 @@ class Watch:
             return original(*args, **kwargs)
 
         setattr(owner, name, spied)
-        spied.__module__ = owner.__name__  # where pickle looks for it
+        spied.__module__, spied.__qualname__ = owner.__name__, name  # where pickle looks for it
         for able in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
             able.update([spied] if original in able else [])
 

@@ -25,8 +25,9 @@ class Workspace:
         self._make(self.layout)
         (probe := Path(f"{root}.probe")).write_bytes(b"?")
         _mark_unread(str(probe))
+        unread = probe.stat().st_atime_ns
         probe.read_bytes()
-        self.notices_reads = probe.stat().st_atime_ns > LONG_AGO  # a disk may be set up not to
+        self.notices_reads = unread == LONG_AGO < probe.stat().st_atime_ns  # a disk may be set up not to
 
     def _make(self, paths: Iterable[str]) -> None:
         for path in sorted(paths, key=lambda path: self.layout[path][0] != "folder"):
