@@ -40,8 +40,9 @@ def test_the_wheel_carries_a_lab_that_runs(tmp_path):
     assert {path.name for path in lab.glob("notebooks/*")} == {
         path.name for path in LAB.glob("notebooks/*.ipynb")
     }
-    plan = lab / "experiments.yaml"  # one run, as each would compile the kernels anew
+    plan = lab / "experiments.yaml"  # one run is enough
     plan.write_bytes(plan.read_bytes().replace(b"k: [2, 3, 4]", b"k: [3]"))
     python_m("kmlab", "run", "--only", "uniform_3d", cwd=lab)
     (tutorial,) = [row for row in results(lab / "runs") if (row["k"], row["status"]) == ("3", "ok")]
     assert (tutorial["sse"], tutorial["passes"]) == ("7.018822468", "8")  # as in Octave
+    assert b"compiling" not in (lab / "runs" / tutorial["folder"] / "page.html").read_bytes()

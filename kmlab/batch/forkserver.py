@@ -25,7 +25,7 @@ import kmlab.batch.watch
 
 
 def warm_up() -> None:
-    """Load what the lab's notebooks need: modules, fonts and compiled code (which compiles here, once)."""
+    """Load what the lab's notebooks need: modules, fonts and compiled code."""
     for module in ("matplotlib.pyplot", "pandas", "sklearn.cluster", "sklearn.mixture"):
         importlib.import_module(module)
     for package in (kmlab.plots, kmlab.widgets):

@@ -31,6 +31,9 @@ class Kernels:
     """
 
     def __init__(self, threads: int = 0, fork: bool = False, warm: bool = False, env: Any = ()) -> None:
+        from ..search.warm_up import warm_up  # late, as numba is slow to import
+
+        warm_up()  # or each first run would compile, and say so on its page
         self.env = os.environ | dict(env, MPLBACKEND="module://matplotlib_inline.backend_inline")
         for name in THREAD_VARIABLES if threads else []:
             if not (self.env.get(name, "").isdecimal() and 0 < int(self.env[name]) < threads):
