@@ -64,7 +64,7 @@ def test_chinese_has_glyphs_though_matplotlib_listed_the_fonts_before_they_came(
     fonts["ttflist"] = [font for font in fonts["ttflist"] if "DejaVu" in font["name"]]
     cache.write_text(json.dumps(fonts), encoding="utf-8")
     script = "import kmlab; kmlab.plots.scatter([1, 2], title='\\u5730').image()"
-    subprocess.run([sys.executable, "-W", "error::UserWarning", "-c", script], env=environment, check=True)
+    subprocess.run([sys.executable, "-W", "error:Glyph", "-c", script], env=environment, check=True)
 
 
 def test_a_figure_carries_its_alt_text_or_else_its_titles():

@@ -262,8 +262,10 @@ def test_hostile_text_stays_text(tmp_path, d):
 
 
 def upload(explorer, name, content):
-    about = {"name": name, "type": "", "size": len(content), "last_modified": datetime.datetime.now()}
-    explorer.upload.value = (about | {"content": memoryview(content)},)
+    file = {"name": name, "type": "", "size": len(content), "last_modified": datetime.datetime.now()}
+    file["content"] = memoryview(content)
+    by_name = isinstance(explorer.upload.value, dict)  # as in ipywidgets 7
+    explorer.upload.set_trait("value", {name: file} if by_name else (file,))
 
 
 def test_the_explorer_follows_its_controls():

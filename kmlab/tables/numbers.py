@@ -100,7 +100,7 @@ def as_text(cells: pd.Series) -> pa.Array:
         return f"{float(cell):.17e}" if exact else str(cell)  # type: ignore[arg-type]
 
     if not isinstance(cells.dtype, pd.StringDtype):
-        cells = cells.astype(object).map(spell, na_action="ignore")
+        cells = cells.astype(object).map(spell, na_action="ignore").astype("string")
     text = pa.array(cells.array, pa.large_string(), from_pandas=True)
     text = text.fill_null("") if text.null_count else text
     trimmed = pc.utf8_trim_whitespace(text)
