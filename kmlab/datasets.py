@@ -25,7 +25,7 @@ def uniform_3d() -> NDArray[np.float64]:
 
 
 def uniformdata(shape: int | Sequence[int], seed: int) -> NDArray[np.float64]:
-    """MATLAB's gallery('uniformdata', shape, seed), bit for bit. As there, a lone number means a square."""
+    """MATLAB's gallery('uniformdata', shape, seed). As there, a lone number means a square."""
     if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**32:
         raise ValueError(f"seed must be a whole number from 0 to 2**32 - 1, not {seed!r}")
     sides = np.repeat(shape, 2) if np.ndim(shape) == 0 else np.asarray(shape)

@@ -20,19 +20,14 @@ from .sums import COUNT, MASS
 LABEL, LEAVE, TARGET, JOIN = range(4)
 CHANGED = -3
 # Work, counted in columns of a tile's distance:
-GLANCE, APPRAISAL = (
-    4,
-    8,
-)  # what seeing whether a centre matters, and pricing a move to it, add to its distance
-EXACT, EXACT_COLUMNS = (
-    50,
-    20,
-)  # a column in float64 costs this much more, and a lone distance this many columns more
+GLANCE = 4  # what seeing whether a centre matters adds to its distance
+APPRAISAL = 8  # and what pricing a move to it adds
+EXACT = 50  # a column in float64 costs this much more
+EXACT_COLUMNS = 20  # and a lone distance this many columns more
+
 BLUR = 1e-8  # of a point's squared length: distances too fine for float32 to judge
-NEARLY, SURELY = (
-    1.0001,
-    1 - 1e-9,
-)  # float32 proposes a move that nearly pays; float64 makes one that surely does
+NEARLY = 1.0001  # float32 proposes a move that nearly pays
+SURELY = 1 - 1e-9  # float64 makes one that surely does
 
 
 class State(NamedTuple):
@@ -52,9 +47,8 @@ def new_state(data: Tiled, k: int) -> State:
 def _shift(X: Array, i: int, weight: float, state: State, j: int) -> None:
     """Add row i to cluster j or, with a negative weight, take it out."""
     _, clusters, rough = state
-    clusters[j, MASS] = max(
-        0.0, clusters[j, MASS] + weight
-    )  # rounding can take a heavy row's fellows with it
+    # Rounding can take a heavy row's fellows with it.
+    clusters[j, MASS] = max(0.0, clusters[j, MASS] + weight)
     clusters[j, COUNT] += 1 if weight > 0 else -1
     clusters[j, CHANGED] = 1
     share = weight / clusters[j, MASS] if clusters[j, MASS] > 0 else 0.0
@@ -105,11 +99,7 @@ def _appraise(weight: Array, label: Array, distances: Array, clusters: Array) ->
 
 @kernel
 def settle(
-    data: Tiled,
-    state: State,
-    deficit: float,
-    hope: float,
-    budget: float,
+    data: Tiled, state: State, deficit: float, hope: float, budget: float
 ) -> tuple[float, float, bool]:
     """Move single points while that lowers the SSE. Returns the deficit left, the work, and whether it ended.
 
@@ -152,10 +142,8 @@ def settle(
                 saving = -_effect(X, i, -weights[i], clusters, own)
                 for c in range(k if blurred >> lane & 1 else 1):
                     candidate = np.uint32(c if blurred >> lane & 1 else targets[i])
-                    offer, work = (
-                        _effect(X, i, weights[i], clusters, candidate),
-                        work + EXACT * (d + EXACT_COLUMNS),
-                    )
+                    offer = _effect(X, i, weights[i], clusters, candidate)
+                    work += EXACT * (d + EXACT_COLUMNS)
                     if candidate != own and offer < cost:
                         best, cost = candidate, offer
                 leaves[i], targets[i], joins[i] = saving / weights[i], best, cost / weights[i]
