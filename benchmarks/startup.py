@@ -1,33 +1,31 @@
-"""What a new process waits for: python benchmarks/startup.py"""
+"""What a new process waits for, the first time ever and later: python benchmarks/startup.py"""
 
 import os
 import subprocess
 import sys
 import tempfile
+import time
 
-FIT = "import kmlab; kmlab.kmeans(kmlab.datasets.four_clusters(), 4)"
-EVERY_KERNEL = """
-import kmlab, numpy
-for kind in "float64", "float32":
-    X = numpy.random.default_rng(0).random((10_000, 2)).astype(kind)
-    kmlab.metrics.silhouette(X[:99], kmlab.kmeans(X, 4).labels[:99])
-"""
-PEER = "import sklearn.cluster, kmlab; sklearn.cluster.KMeans(4).fit(kmlab.datasets.four_clusters())"
+from kmlab.datasets import LAB
+
+JOBS = {
+    "import and a fit": ["-c", "import kmlab; kmlab.kmeans(kmlab.datasets.four_clusters(), 4)"],
+    "kmlab cluster": ["-m", "kmlab", "cluster", LAB / "data" / "shoppers.csv"],
+    "import and a fit, scikit-learn": [
+        "-c",
+        "import sklearn.cluster, kmlab; sklearn.cluster.KMeans(4).fit(kmlab.datasets.four_clusters())",
+    ],
+}
 
 
-def seconds(code, cache):
-    timed = f"import time; start = time.perf_counter()\n{code}\nprint(time.perf_counter() - start)"
-    return float(
-        subprocess.check_output([sys.executable, "-c", timed], env=os.environ | {"NUMBA_CACHE_DIR": cache})
-    )
+def seconds(arguments, folder):
+    start, environment = time.perf_counter(), os.environ | {"NUMBA_CACHE_DIR": folder}
+    subprocess.run([sys.executable, *arguments], cwd=folder, env=environment, capture_output=True, check=True)
+    return time.perf_counter() - start
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as cache, tempfile.TemporaryDirectory() as other_cache:
-        print(f"import kmlab: {seconds('import kmlab', cache):.2f} s")
-        print(f"first fit ever, which compiles: {seconds(FIT, cache):.1f} s")
-        print(
-            f"compiling for both float types, silhouette included: {seconds(EVERY_KERNEL, other_cache):.1f} s"
-        )
-        print(f"import and first fit of a later process: {min(seconds(FIT, cache) for _ in range(3)):.2f} s")
-        print(f"the same with scikit-learn: {min(seconds(PEER, cache) for _ in range(3)):.2f} s")
+    for name, arguments in JOBS.items():
+        with tempfile.TemporaryDirectory() as folder:
+            first, *later = (seconds(arguments, folder) for _ in range(4))
+        print(f"{name}: {first:.1f} s the first time, then {min(later):.2f} s")

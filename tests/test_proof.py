@@ -239,3 +239,16 @@ kmlab.prove(X, 5, effort=1e6)
     errors = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120).stderr
     assert b"proof: " in errors
     assert b"KeyboardInterrupt" in errors
+
+
+def test_the_warm_up_leaves_a_proof_nothing_to_compile():
+    script = """
+import kmlab
+from kmlab.proof import check, descent, kernels, warm_up
+used = check._halve, descent._direction, kernels.climb, kernels.pair_up, kernels.shortfall
+warm_up._call_each_kernel()
+before = [kernel.signatures for kernel in used]
+kmlab.prove(kmlab.datasets.four_clusters(), 5)
+assert all(before) and before == [kernel.signatures for kernel in used]
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -28,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     spare_the_collector()
+    from kmlab.proof.warm_up import compiling_meanwhile
     from kmlab.report import write_report
     from kmlab.segments import cluster
     from kmlab.segments.model import FILE_NAME
@@ -41,10 +42,11 @@ def run(args: argparse.Namespace) -> int:
     table = read_table(args.file, **reading(args))
     progress(f"Clustering {len(table.cells):,} rows")
     choices = {name: getattr(args, name) for name in ("columns", "exclude", "names", "trim", "scale", "seed")}
-    result = cluster(table, args.k, **choices)
     if args.json:
-        print(json.dumps(result.to_dict()))
+        print(json.dumps(cluster(table, args.k, **choices).to_dict()))
         return 0
+    with compiling_meanwhile():
+        result = cluster(table, args.k, **choices)
     progress("Writing the report")
     report, labelled = write_report(result, args.out, args.force)
     say(f"{explain.as_text(result)}\n\nWrote {report}, {labelled} and {report.with_name(FILE_NAME)}")

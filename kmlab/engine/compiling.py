@@ -1,14 +1,18 @@
 """How kernels are compiled and cached."""
 
+import subprocess
 import sys
 import zlib
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 import numba
 import numpy as np
 from numba.extending import register_jitable
+
+from .threads import thread_count
 
 index = np.uint64  # an unsigned index spares numba's check for a negative one
 
@@ -26,6 +30,15 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def is_cached(kernel: Any) -> bool:
     return any(Path(kernel.stats.cache_path).glob(f"*.{kernel.__qualname__}-*.nbc"))
+
+
+def elsewhere(module: str) -> AbstractContextManager:
+    """Run a module in another process, which the block waits for. What it compiles goes to numba's cache."""
+    if thread_count() > 1:
+        with suppress(OSError):  # whatever is left undone is compiled on first use
+            command = [sys.executable, "-m", module]
+            return subprocess.Popen(command, cwd=Path(__file__).parents[2], stderr=subprocess.DEVNULL)
+    return nullcontext()
 
 
 def inner(function: Callable[..., Any] | None = None, **options: Any) -> Any:

@@ -69,11 +69,11 @@ class Market:
         """
         used, sharp = self.shares > 0, self.widths * 1e-9
         starts = np.vstack([self.centers[used | (self.idle >= IDLE)], hints, self._scouts()])
-        peaks, gains = self._climb(starts, self.widths, CLIMB)
+        peaks, gains = self.climb(starts, self.widths, CLIMB)
         highest = np.vstack([peaks[np.argsort(-gains)[: self.k + 10]], hints])
-        top = self._climb(highest, sharp, CLIMB)[1].max()
+        top = self.climb(highest, sharp, CLIMB)[1].max()
         self.level, usual = (
-            float(self.shares[used] @ self._climb(self.centers[used], widths, 0)[1]) / self.k
+            float(self.shares[used] @ self.climb(self.centers[used], widths, 0)[1]) / self.k
             for widths in (self.widths, sharp)
         )
         self._admit(peaks[gains > self.level * (0.99 - self.blur)])
@@ -124,7 +124,7 @@ class Market:
         x, radii = self.columns[0], np.sqrt(reach)
         return np.array([np.maximum.accumulate(x + radii), np.minimum.accumulate((x - radii)[::-1])[::-1]])
 
-    def _climb(self, starts: Array, widths: Array, steps: int) -> tuple[Array, Array]:
+    def climb(self, starts: Array, widths: Array, steps: int) -> tuple[Array, Array]:
         centers, gains = starts.copy(), np.empty(len(starts))
         discs = self.columns, self.weights, self.prices, widths, self._edges(self.prices + widths / 2)
         most = 5 * len(starts) * (steps + 1) * self.X.size

@@ -1,21 +1,17 @@
-"""The first fit has to compile the kernels. Two processes share that, and meet in numba's cache."""
+"""The first fit has to compile the kernels. Two processes share that."""
 
-import subprocess
 import sys
 from collections import deque
-from contextlib import ExitStack, suppress
 from functools import cache
-from pathlib import Path
 from threading import Lock
 
 import numpy as np
 
-from ..engine.compiling import is_cached
+from ..engine.compiling import elsewhere, is_cached
 from ..engine.kernels import hartigan
 from ..engine.partition import Partition
 from ..engine.points import Points, as_matrix, as_points
 from ..engine.sample import Sample
-from ..engine.threads import thread_count
 from ..lloyd import lloyd
 from .climb import Climb
 
@@ -28,11 +24,7 @@ def warm_up() -> None:
     if is_cached(hartigan.relocate) or not _one_at_a_time.acquire(blocking=False):
         return
     print("kmlab is compiling its kernels. This takes some seconds, once.", file=sys.stderr)
-    with ExitStack() as waiting:
-        if thread_count() > 1:
-            with suppress(OSError):  # whatever the other process leaves undone is compiled on first use
-                command, quiet = [sys.executable, "-m", __name__], subprocess.DEVNULL
-                waiting.enter_context(subprocess.Popen(command, cwd=Path(__file__).parents[2], stderr=quiet))
+    with elsewhere(__name__):
         _seed_and_descend()
 
 
