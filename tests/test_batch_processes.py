@@ -7,6 +7,7 @@ import subprocess
 import sys
 from contextlib import ExitStack
 from dataclasses import replace
+from unittest.mock import Mock
 
 import psutil
 import pytest
@@ -124,7 +125,8 @@ def test_a_dask_cluster_gives_the_same_table_though_a_worker_is_killed(tmp_path,
     assert rows == results(tmp_path / "local")
 
 
-def test_a_worker_needs_none_of_this_machines_files(tmp_path, monkeypatch):
+@pytest.mark.parametrize("may_link", [True, False])
+def test_a_worker_needs_none_of_this_machines_files(tmp_path, monkeypatch, may_link):
     class Worker(Workshop):
         """It gets what a cluster gets, but no path of this machine leads anywhere."""
 
@@ -141,6 +143,8 @@ def test_a_worker_needs_none_of_this_machines_files(tmp_path, monkeypatch):
             return replace(super().perform(job), worker={"python": "3"})
 
     monkeypatch.setattr(runner, "Cluster", Worker)
+    if not may_link:
+        monkeypatch.setattr(os, "symlink", Mock(side_effect=OSError("A required privilege is not held")))
     code = "import glob\nkmlab.record(read=[open(file).read() for file in glob.glob(name + '/*.txt')])"
     project, names = tmp_path / "project", ["lab/parts", "listed", "forgotten"]
     settings = f"inputs: [../listed]\ngrid: {{name: {[f'../../{name}' for name in names]}}}"

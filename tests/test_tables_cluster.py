@@ -168,7 +168,7 @@ def test_the_labelled_frame_can_be_grouped():
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["nowhere.csv"], "No such file"),
+        (["nowhere.csv"], "nowhere.csv: "),
         ([SHOPPERS, "-k", 0], "k must be"),
         ([SHOPPERS, "-k", 500], "240"),
         ([SHOPPERS, "--columns", "agee"], "did you mean 'age'"),

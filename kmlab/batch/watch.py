@@ -117,10 +117,15 @@ class Watch:
             self.note("content", path)
         if flags & (os.O_WRONLY | os.O_RDWR) and self.note("exists", path):
             if self.is_private(path) and is_link(path):
-                os.replace(shutil.copy2(path, f"{path}.copy"), path)
+                with self.lock("links"):  # Windows keeps a hard link that another run is copying
+                    os.replace(shutil.copy2(path, f"{path}.copy"), path)
             elif not self.is_private(path) and flags & os.O_TRUNC:  # so a run keeps it until it ends
-                lock = os.path.join(os.path.dirname(self.root), digest(os.path.realpath(path)))
-                self.locks.enter_context(FileLock(lock, is_singleton=True, thread_local=False))
+                self.locks.enter_context(self.lock(os.path.realpath(path)))
+
+    def lock(self, name: str) -> FileLock:
+        """One that the runs of a batch share."""
+        path = os.path.join(os.path.dirname(self.root), digest(name))
+        return FileLock(path, is_singleton=True, thread_local=False)
 
     def moved(self, source: Any, path: Any, *_: Any) -> None:
         if self.is_private(path) and not self.is_private(source) and os.path.getmtime(source) < self.began:

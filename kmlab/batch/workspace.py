@@ -70,8 +70,8 @@ class Workspace:
             if not name.startswith(os.path.dirname(self.root)):
                 yield kind, name, stamp
             elif name.startswith(self.root + os.sep):
-                if (real := os.path.realpath(name)).startswith(self.root):  # the run may have changed it
-                    stamp = self.before.get(real) if kind in ("content", "named") else ANY
+                if (real := os.path.realpath(name)).startswith(self.root) and (stamp or real in self.before):
+                    stamp = self.before.get(real) if kind in ("content", "named") else ANY  # as it began
                 if kind != "exists" or not real.startswith(self.root):
                     yield kind, os.path.relpath(name, home), stamp
 
