@@ -8,30 +8,40 @@ from llvmlite.binding import get_host_cpu_features
 
 from .. import Array
 from ..compiling import index, inner, inner_sum
-from ..simd.lanes import full, load, registers, store
+from ..simd.lanes import full, load, square, store
 from ..simd.tiles import SPARE
 
 FAR = 1e37  # beyond any distance
 ROUND_UP = 1.000001  # several roundings in float32
 _FEATURES = os.environ.get("NUMBA_CPU_FEATURES", get_host_cpu_features().flatten())
 # As many running sums as the processor's registers hold. Results do not depend on these.
-MANY, FEW = (8, 4) if "+avx512f" in _FEATURES else (2, 1)
+MANY, FEW = (4, 2) if "+avx512f" in _FEATURES else (2, 1)
 
 
 @inner
 def _measure_together(
     tiles: Array, at: int, centers: Array, which: Array, first: int, count: int, out: Array
 ) -> None:
-    sums = registers()
-    for c in range(count):
-        store(sums, c, full(0))
+    """For 1, 2 or 4 centres. They are written out, as in a loop LLVM may keep the sums in memory."""
+    a, b, c, d = (
+        which[index(first)],
+        which[index(first + 1)],
+        which[index(first + 2)],
+        which[index(first + 3)],
+    )
+    to_a = to_b = to_c = to_d = full(0)
     for t in range(centers.shape[1]):
         x = load(tiles, at + t)
-        for c in range(count):
-            difference = x - centers[which[index(first + c)], t]
-            store(sums, c, load(sums, c) + difference * difference)
-    for c in range(count):
-        store(out, which[index(first + c)], load(sums, c))
+        to_a = to_a + square(x - centers[a, t])
+        to_b = to_b + square(x - centers[b, t])
+        to_c = to_c + square(x - centers[c, t])
+        to_d = to_d + square(x - centers[d, t])
+    store(out, a, to_a)
+    if count > 1:
+        store(out, b, to_b)
+    if count > 2:
+        store(out, c, to_c)
+        store(out, d, to_d)
 
 
 @inner
@@ -62,7 +72,7 @@ def lane_norms(tiles: Array, at: int, d: int) -> Any:
     """The squared length of each point in a tile."""
     total = full(0)
     for t in range(at, at + d):
-        total = total + load(tiles, t) * load(tiles, t)
+        total = total + square(load(tiles, t))
     return total
 
 

@@ -52,17 +52,9 @@ def _operation(operands: tuple[Any, ...], emit: Callable[..., Any], result: Any 
 
 
 def _row_address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    kind, data = signature.args[0], values[0]
-    if isinstance(kind, types.Array):
-        data = context.make_array(kind)(context, builder, data).data
+    data = context.make_array(signature.args[0])(context, builder, values[0]).data
     row = context.cast(builder, values[1], signature.args[1], types.intp)
     return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [row])
-
-
-@intrinsic
-def registers(_: Any) -> Any:
-    """Eight local rows for `load` and `store`, which LLVM keeps in registers once loops are unrolled."""
-    return types.CPointer(_lanes)(), lambda c, builder, s, v: cgutils.alloca_once(builder, _VECTOR, size=8)
 
 
 @intrinsic
@@ -107,6 +99,11 @@ def less_bits(_: Any, a: Any, b: Any) -> Any:
 def lowest_bit(_: Any, bits: Any) -> Any:
     """The position of the lowest bit that is set."""
     return bits(bits), lambda c, builder, s, values: builder.cttz(values[0], cgutils.true_bit)
+
+
+@intrinsic
+def square(_: Any, lanes: Any) -> Any:
+    return _operation((lanes,), lambda builder, lanes: builder.fmul(lanes, lanes, flags=["contract"]))
 
 
 @intrinsic
