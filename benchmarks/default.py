@@ -8,7 +8,7 @@ import kmlab
 
 def compare(shape):
     X, k = make(*shape), shape[3]
-    kmlab.kmeans(X[::2], 2)
+    kmlab.kmeans(X, k, progress=False)  # may compile
     ours, fit = best_time(lambda: kmlab.kmeans(X, k, progress=False))
     cells = [name(shape), f"{ours * 1e3:.1f}"]
     for starts in 1, 10:

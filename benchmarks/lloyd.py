@@ -24,7 +24,7 @@ def compare(shape):
     X, k = make(*shape), shape[3]
     distinct = np.unique(X[np.random.default_rng(1).choice(len(X), 2 * k, replace=False)], axis=0)
     start = np.random.default_rng(1).permutation(distinct)[:k]
-    kmlab.kmeans(X, k, init=start, search=False, max_iter=2)
+    kmlab.kmeans(X, k, init=start, search=False, progress=False)  # may compile
     ours, fit = best_time(lambda: kmlab.kmeans(X, k, init=start, search=False, progress=False))
     # Rounding can lead a peer down a longer path, and it must not be charged for that.
     options = {"init": start, "n_init": 1, "tol": 0, "max_iter": fit.n_iter}
