@@ -65,3 +65,12 @@ def test_equal_or_refused(seed):
             found = [table.columns[name].values for name in names if name in table.columns]
             assert np.array_equal(found, values, equal_nan=True), content
     assert refusals < 20
+
+
+@pytest.mark.parametrize(("gap", "missing"), [("NA", None), ("lost", "lost")])
+def test_a_gap_under_a_header_leaves_the_other_cells_as_they_are(gap, missing):
+    for rows in range(5, 60):
+        cells = [f"{1000.25 + 37 * row**2}" for row in range(rows)]
+        text = "\n".join(["a rather long name,y", f"{gap},1.5", *(f"{cell},2.5" for cell in cells)])
+        values = read_table(io.BytesIO(text.encode()), missing=missing).columns["a rather long name"].values
+        assert np.array_equal(values, [np.nan, *map(float, cells)], equal_nan=True)

@@ -35,7 +35,6 @@ DIGITS = {  # by decimal mark; the groups of two are India's
 EXACT = re.compile(r"\d{17}e")  # how `as_text` spells a true number
 PLAIN_POINTS = re.compile(r"(?ms)(?=[-\d.\n]+\Z).*?^-?(0\.\d+|\d+\.(\d\d?|\d{4,}))$")
 TYPOGRAPHY = str.maketrans("−–’", "--'")
-GAPS, NULL = pa.array(["", "NA"], pa.large_string()), pa.scalar(None, pa.large_string())
 SAMPLE = 24  # cells of a column from which its unit and decimal mark are learnt
 
 
@@ -124,8 +123,7 @@ def parse(text: pa.Array, mark: str) -> Column:
     if mark == ".":
         with suppress(pa.ArrowInvalid):
             for part in (text[:SAMPLE], text):  # a cast that fails is slow to say so
-                gaps = pc.is_in(part, GAPS)
-                values = (pc.if_else(gaps, NULL, part) if pc.any(gaps).as_py() else part).cast("double")
+                values = nulled(part, ["", "NA"]).cast("double")
             return finite(np.asarray(values))
     readings = list(map(read_cell, sample(text)))
     if 4 * sum(bool(reading.values) for reading in readings) < len(readings):
@@ -154,6 +152,12 @@ def parse(text: pa.Array, mark: str) -> Column:
 
 def finite(values: np.ndarray) -> Column:
     return Column(np.where(np.isinf(values), np.nan, values), np.isinf(values))
+
+
+def nulled(text: pa.Array, words: list[str]) -> pa.Array:
+    """Null in place of these words. `if_else` would garble a sliced array in older pyarrows."""
+    found = np.asarray(pc.is_in(text, pa.array(words, pa.large_string())))
+    return text.take(pa.array(np.arange(len(text)), mask=found)) if found.any() else text
 
 
 def has(text: pa.Array, pattern: str) -> np.ndarray:

@@ -12,14 +12,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from .columns import classify
 from .formats import Source, load
 from .grid import Decision, Grid, listed, spelt
 from .layout import locate, titles_over
 from .missing import OFF, blank_codes
-from .numbers import Column, as_text, decimal_marks, filled, finite, parse
+from .numbers import Column, as_text, decimal_marks, filled, finite, nulled, parse
 from .totals import find_totals
 
 
@@ -147,7 +146,7 @@ def _named_codes(missing: Any) -> list[str]:
 
 def _text(cells: pd.Series, codes: list[str]) -> pa.Array:
     text, words = as_text(cells), [code for code in codes if code != OFF]
-    return pc.if_else(pc.is_in(text, pa.array(words)), "", text) if words else text
+    return nulled(text, words).fill_null("") if words else text
 
 
 def _column(cells: pd.Series, text: pa.Array | None, mark: str | None) -> Column:
