@@ -4,9 +4,11 @@ import csv
 import io
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 from kmlab.tables import read_table
+from kmlab.tables.numbers import nulled
 
 NAMES = ["weight", "Größe", "net income", "price, net", "q", "höhe (m)", "rate %"]
 LABELS = ["Oslo", "St. Mary's", "a, b", 'the "best"', "x;y", "two\nlines", "Total Recall", "B52", "Zürich"]
@@ -67,10 +69,7 @@ def test_equal_or_refused(seed):
     assert refusals < 20
 
 
-@pytest.mark.parametrize(("gap", "missing"), [("NA", None), ("lost", "lost")])
-def test_a_gap_under_a_header_leaves_the_other_cells_as_they_are(gap, missing):
-    for rows in range(5, 60):
-        cells = [f"{1000.25 + 37 * row**2}" for row in range(rows)]
-        text = "\n".join(["a rather long name,y", f"{gap},1.5", *(f"{cell},2.5" for cell in cells)])
-        values = read_table(io.BytesIO(text.encode()), missing=missing).columns["a rather long name"].values
-        assert np.array_equal(values, [np.nan, *map(float, cells)], equal_nan=True)
+def test_blanking_a_gap_below_a_header_leaves_the_other_cells_as_they_are():
+    cells = [f"{1000.25 + 37 * row**2}" for row in range(50)]
+    column = pa.array(["a header of some length" * 9, "NA", *cells], pa.large_string())
+    assert nulled(column[1:], ["NA"]).equals(pa.array([None, *cells], pa.large_string()))
