@@ -1,7 +1,10 @@
 """Tables and a command runner that the tests of segments share."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
+import pytest
 
 import kmlab
 from kmlab.cli import main
@@ -21,3 +24,10 @@ def command(capsys, *arguments):
     """The status, output and errors of `kmlab ARGUMENTS`."""
     status = main([*map(str, arguments)])
     return status, *capsys.readouterr()
+
+
+def not_found(name):
+    """The message for a missing file, whose cause each system words in its own way."""
+    with pytest.raises(FileNotFoundError) as caught:
+        Path(name).stat()
+    return f"{name}: {caught.value.strerror}"

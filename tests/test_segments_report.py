@@ -13,7 +13,7 @@ import pytest
 from bs4 import BeautifulSoup
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from samples import MEASURES, SHOPPERS, blobs, command
+from samples import MEASURES, SHOPPERS, blobs, command, not_found
 
 import kmlab
 from kmlab.plots import cluster_map, cluster_profiles
@@ -283,7 +283,7 @@ def test_the_explorer_follows_its_controls():
     upload(explorer, "empty.csv", b"")
     assert "empty.csv" in explorer.source.notice.value and explorer.result.table.name == "mine.csv"
     explorer.source.path.value = "nowhere.csv"
-    assert "nowhere.csv: " in explorer.source.notice.value
+    assert not_found("nowhere.csv") in explorer.source.notice.value
     explorer.source.path.value = str(SHOPPERS)
     explorer.source.options["rows"].value = "2 101"
     assert explorer.text.startswith("shoppers.csv: 100 of 100 rows")

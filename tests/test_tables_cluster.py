@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from samples import MEASURES, SHOPPERS, blobs, command
+from samples import MEASURES, SHOPPERS, blobs, command, not_found
 from sklearn.metrics import adjusted_rand_score
 
 import kmlab
@@ -168,7 +168,7 @@ def test_the_labelled_frame_can_be_grouped():
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["nowhere.csv"], "nowhere.csv: "),
+        (["nowhere.csv"], not_found("nowhere.csv")),
         ([SHOPPERS, "-k", 0], "k must be"),
         ([SHOPPERS, "-k", 500], "240"),
         ([SHOPPERS, "--columns", "agee"], "did you mean 'age'"),
